@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(faultwake VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+option(FAULTWAKE_TESTS "Build the unit tests and their fixtures" OFF)
+option(FAULTWAKE_FUZZ "Build the fuzz targets (needs Clang)" OFF)
+set(FAULTWAKE_SANITIZE "" CACHE STRING "Value of -fsanitize=, such as address,undefined")
+set(FAULTWAKE_DEPS "${PROJECT_SOURCE_DIR}/.deps" CACHE PATH "What scripts/build downloads")
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+include(cmake/targets.cmake)
+
+foreach(layer IN LISTS FAULTWAKE_LAYERS)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt")
+    add_subdirectory(src/${layer})
+  endif()
+endforeach()

@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# Installs what the other scripts need. Each function does nothing when its work is already done.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+DEPS=${FAULTWAKE_DEPS:-$ROOT/.deps}
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+  local package missing=()
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+      missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  say "installing ${missing[*]}"
+  as_root apt-get -qq -o DPkg::Lock::Timeout=600 update >&2
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o DPkg::Lock::Timeout=600 install --no-install-recommends "${missing[@]}" >&2
+}
+
+# Installs the Debian packages listed in scripts/packages/NAME.txt.
+install_package_list() {
+  local packages
+  mapfile -t packages < <(sed -e 's/ *#.*//' -e '/^$/d' "$ROOT/scripts/packages/$1.txt")
+  install_packages "${packages[@]}"
+}
+
+install_npm() {
+  command -v npm >/dev/null || install_packages npm
+}
+
+# Debian has no DuckDB. Its makers publish the library and the header in two npm packages.
+install_duckdb() {
+  local version=1.5.6-r.1 header_version=1.4.4 folder=$DEPS/duckdb cpu sum
+  local header_sum=5bb967dcbcd517670ba5f169f238fb9d6787e53752c60ebe24386169d76941ed
+  [ ! -e "$folder/$version" ] || return 0
+  case $(dpkg --print-architecture) in
+    amd64) cpu=x64 sum=1b9f82478539bb9a1d1df44bd103121a12ae52142c07158dc52b97d2ec1d69ff ;;
+    arm64) cpu=arm64 sum=3a45a6305b3235a781ed9de25aa795a3862acd042782d1f864e1bdb656de212b ;;
+    *) say "Faultwake builds on x86-64 and arm64 only"; return 1 ;;
+  esac
+  say "downloading DuckDB $version"
+  install_npm
+  mkdir -p "$folder/lib" "$folder/include"
+  (
+    cd "$folder" || exit
+    local library=duckdb-node-bindings-linux-$cpu-$version.tgz header=duckdb-$header_version.tgz
+    npm pack --silent "@duckdb/node-bindings-linux-$cpu@$version" "duckdb@$header_version" >/dev/null
+    sha256sum --check --quiet <<<"$sum  $library"$'\n'"$header_sum  $header"
+    tar -xzf "$library" -C lib --strip-components=1 package/libduckdb.so package/LICENSE
+    tar -xzf "$header" -C include --strip-components=5 package/src/duckdb/src/include/duckdb.h
+    rm "$library" "$header"
+    touch "$version"
+  )
+}
+
+# Makes $DEPS/NAME a virtual environment that holds scripts/packages/NAME.pip.txt.
+install_python_list() {
+  local venv=$DEPS/$1 list=$ROOT/scripts/packages/$1.pip.txt
+  ! cmp -s "$list" "$venv/installed.txt" || return 0
+  say "installing Python packages for $1"
+  install_packages python3-venv
+  /usr/bin/python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$list" >&2
+  cp "$list" "$venv/installed.txt"
+}
+
+# Configures the preset NAME; further arguments go to CMake.
+configure() {
+  cmake -S "$ROOT" --preset "$1" --log-level=WARNING "-DFAULTWAKE_DEPS=$DEPS" "${@:2}" >/dev/null
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <bit>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+
+namespace fwk {
+
+// In each of these, what is not valid in the source becomes U+FFFD.
+
+std::string utf16_to_utf8(Bytes utf16, std::endian order = std::endian::little);
+std::u16string utf8_to_utf16(std::string_view utf8);
+std::string to_valid_utf8(std::string_view bytes);
+
+}  // namespace fwk

@@ -1,0 +1,126 @@
+#include "cli/command.h"
+
+#include <unistd.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <cerrno>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace fwk::cli {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kBadUsage = 2;
+
+void declare(CLI::App& app, const Argument& argument) {
+  const std::string names(argument.names);
+  const std::string help(argument.help);
+  std::visit(
+      [&]<typename T>(T* target) {
+        if constexpr (std::is_same_v<T, bool>) {
+          app.add_flag(names, *target, help);
+        } else {
+          CLI::Option* option = app.add_option(names, *target, help);
+          option->type_name(std::string(argument.value_name))->required(argument.required);
+          // Otherwise a repeatable option would also take the positional arguments after it.
+          if (option->nonpositional()) option->allow_extra_args(false);
+          if (*target != T()) option->capture_default_str();
+        }
+      },
+      argument.target);
+}
+
+int finish(const Result<int>& outcome) {
+  if (outcome) return *outcome;
+  warn(outcome.error().message);
+  return kFailure;
+}
+
+int print_and_finish(std::string_view text) {
+  const Status printed = print(text);
+  return printed ? 0 : finish(printed.error());
+}
+
+/// How many words of `argv`, after the program, spell `name`; 0 if they do not.
+size_t words_matching(std::string_view name, std::span<char*> argv) {
+  const std::vector<std::string_view> words = split(name, ' ');
+  const bool matches =
+      argv.size() > words.size() && std::equal(words.begin(), words.end(), argv.begin() + 1);
+  return matches ? words.size() : 0;
+}
+
+std::string overview(std::span<const std::unique_ptr<Command>> commands, std::string_view group) {
+  std::string list;
+  for (const auto& command : commands) {
+    const Usage usage = command->usage();
+    if (usage.summary.empty() || !usage.name.starts_with(group)) continue;
+    list += fmt::format("  {:<16} {}\n", usage.name, usage.summary);
+  }
+  if (list.empty()) return list;
+  return fmt::format(
+      "Crash and stack reporting.\nUsage: faultwake COMMAND [ARGUMENTS]\n\nCommands:\n{}\n"
+      "Example:\n  faultwake serve --help\n",
+      list);
+}
+
+}  // namespace
+
+int run_command(Command& command, std::string_view program, std::span<char*> argv) {
+  const Usage usage = command.usage();
+  CLI::App app{std::string(usage.summary), std::string(program)};
+  app.set_version_flag("-V,--version", "faultwake " FAULTWAKE_VERSION,
+                       "Print the version and exit");
+  app.footer(fmt::format("Example:\n  {}", usage.example));
+  for (const Argument& argument : usage.arguments) declare(app, argument);
+  try {
+    app.parse(static_cast<int>(argv.size()), argv.data());
+  } catch (const CLI::CallForHelp&) {
+    return print_and_finish(app.help());
+  } catch (const CLI::CallForVersion& version) {
+    return print_and_finish(fmt::format("{}\n", version.what()));
+  } catch (const CLI::ParseError& mistake) {
+    warn(fmt::format("{} (see {} --help)", mistake.what(), program));
+    return kBadUsage;
+  }
+  return finish(command.run());
+}
+
+int run_one_of(std::span<const std::unique_ptr<Command>> commands, std::span<char*> argv) {
+  for (const auto& command : commands) {
+    const std::string_view name = command->usage().name;
+    if (const size_t words = words_matching(name, argv)) {
+      return run_command(*command, fmt::format("faultwake {}", name), argv.subspan(words));
+    }
+  }
+  const std::string_view first = argv.size() > 1 ? argv[1] : "--help";
+  if (first == "--version" || first == "-V") {
+    return print_and_finish("faultwake " FAULTWAKE_VERSION "\n");
+  }
+  const auto is_help = [](std::string_view word) {
+    return word == "--help" || word == "-h" || word == "help";
+  };
+  if (is_help(first)) return print_and_finish(overview(commands, ""));
+  const std::string group = overview(commands, fmt::format("{} ", first));
+  if (!group.empty() && is_help(argv.back())) return print_and_finish(group);
+  warn(group.empty() ? fmt::format("there is no command '{}' (see faultwake --help)", first)
+                     : fmt::format("'{0}' needs a command (see faultwake {0} --help)", first));
+  return kBadUsage;
+}
+
+Status print(std::string_view text) {
+  return write_all(STDOUT_FILENO, as_bytes(text), "to standard output");
+}
+
+void warn(std::string_view message) {
+  // A message can quote a report or a path, which must not start a line or drive the terminal.
+  std::string line = fmt::format("{}: {}", program_invocation_short_name, message);
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
+  std::ignore = write_all(STDERR_FILENO, as_bytes(line + '\n'), "to standard error");
+}
+
+}  // namespace fwk::cli

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/result.h"
+
+namespace fwk::cli {
+
+/// One flag, option or positional argument.
+struct Argument {
+  /// "-o,--output" for an option, "FILE" for a positional argument.
+  std::string_view names;
+  /// Where its value goes. A bool makes it a flag, and a vector lets it repeat. What the target
+  /// holds beforehand is the default.
+  std::variant<bool*, int64_t*, std::string*, std::vector<std::string>*> target;
+  std::string_view help;
+  /// What help calls an option's value: "DIR".
+  std::string_view value_name;
+  bool required = false;
+};
+
+struct Usage {
+  /// "dump-syms", or "token create" for a command in a group.
+  std::string_view name;
+  /// Empty for a command that only Faultwake itself runs, which help leaves out.
+  std::string_view summary;
+  std::string_view example;
+  std::vector<Argument> arguments;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  /// Its arguments point into this object, and are filled in before `run`.
+  virtual Usage usage() = 0;
+
+  /// Gives the exit code. An error is printed as one line, and exits with 1.
+  virtual Result<int> run() = 0;
+};
+
+/// Parses `argv` as the arguments of `command`, runs it and gives the exit code. Bad usage is 2.
+int run_command(Command& command, std::string_view program, std::span<char*> argv);
+
+/// The same, for the one of `commands` that the first words of `argv` name.
+int run_one_of(std::span<const std::unique_ptr<Command>> commands, std::span<char*> argv);
+
+/// Writes a result to standard output.
+Status print(std::string_view text);
+
+/// Writes one line to standard error.
+void warn(std::string_view message);
+
+}  // namespace fwk::cli

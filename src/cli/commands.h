@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/command.h"
+
+namespace fwk::cli {
+
+// Each is defined in the file of its name.
+
+}  // namespace fwk::cli

@@ -1,0 +1,1 @@
+faultwake_layer(snapshot USES base stack)

@@ -1,0 +1,40 @@
+#include "snapshot/memory.h"
+
+#include <algorithm>
+
+namespace fwk::snapshot {
+
+Memory::Memory(std::vector<MemoryRange> ranges, std::endian order) : order_(order) {
+  std::ranges::sort(ranges, [](const MemoryRange& a, const MemoryRange& b) {
+    return a.address != b.address ? a.address < b.address : a.bytes.size() > b.bytes.size();
+  });
+  ranges_.reserve(ranges.size());
+  uint64_t end = 0;
+  for (MemoryRange range : ranges) {
+    range.bytes = range.bytes.first(std::min<uint64_t>(range.bytes.size(), ~range.address));
+    const uint64_t overlap = end > range.address ? end - range.address : 0;
+    if (overlap >= range.bytes.size()) continue;
+    ranges_.push_back({range.address + overlap, range.bytes.subspan(overlap)});
+    end = range.address + range.bytes.size();
+  }
+}
+
+const MemoryRange* Memory::range_at(uint64_t address) const {
+  const auto above = std::ranges::upper_bound(ranges_, address, {}, &MemoryRange::address);
+  return above != ranges_.begin() && above[-1].contains(address) ? &above[-1] : nullptr;
+}
+
+Bytes Memory::bytes_at(uint64_t address, uint64_t limit) const {
+  const MemoryRange* range = range_at(address);
+  if (range == nullptr) return {};
+  const Bytes rest = range->bytes.subspan(address - range->address);
+  return rest.first(std::min<uint64_t>(limit, rest.size()));
+}
+
+std::optional<uint64_t> Memory::read_word(uint64_t address, unsigned size) const {
+  ByteReader reader(bytes_at(address, size), order_);
+  const uint64_t word = reader.word(size);
+  return reader.ok() ? std::optional(word) : std::nullopt;
+}
+
+}  // namespace fwk::snapshot

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "locate/locator.h"
+#include "snapshot/snapshot.h"
+#include "stack/stack.h"
+#include "symbols/resolution.h"
+
+namespace fwk::unwind {
+
+/// How a frame was found.
+enum class Trust : uint8_t {
+  kContext,       ///< The thread's own registers.
+  kCfi,           ///< Call-frame rules, from symbols or from tables in the snapshot's memory.
+  kSignal,        ///< The registers that the kernel saved for a signal handler.
+  kFramePointer,  ///< The callee's frame record.
+  kLeaf,          ///< The callee had no frame: the link register, or the top of the stack.
+  kCfiScan,       ///< Call-frame rules that needed a short search.
+  kScan,          ///< A search of the stack.
+};
+
+/// A physical frame.
+struct Frame {
+  /// Where the thread stopped, or for a caller its return address.
+  uint64_t pc = 0;
+  /// The address that was looked up: `pc`, or for a caller one inside its call instruction.
+  uint64_t lookup_address = 0;
+  Trust trust = Trust::kContext;
+  snapshot::Registers registers;
+  /// Null for an address outside every loaded module.
+  const snapshot::LoadedModule* module = nullptr;
+  std::optional<symbols::Resolution> symbol;
+};
+
+/// Points into the snapshot that was walked, which must outlive it.
+struct Walk {
+  /// For each of the snapshot's threads, its frames, innermost first.
+  std::vector<std::vector<Frame>> threads;
+  /// For each of the snapshot's modules, its symbols; none if the walk had no need to look.
+  std::vector<std::optional<locate::Located>> modules;
+};
+
+/// Walks every thread. Missing or bad symbols make poorer stacks, never a failure.
+Walk walk(const snapshot::Snapshot& snapshot, locate::Locator& locator);
+
+/// A thread's frames in the form that is identified and stored.
+stack::Stack to_stack(const std::vector<Frame>& frames);
+
+}  // namespace fwk::unwind

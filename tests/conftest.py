@@ -1,0 +1,21 @@
+"""Fixtures that every end-to-end test can use."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    folder = os.environ.get("FAULTWAKE_CORPUS")
+    if not folder:
+        pytest.skip("FAULTWAKE_CORPUS is not set")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_environment(tmp_path_factory):
+    """Keeps the tests out of the user's cache, and away from any symbol server of theirs."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.pop("DEBUGINFOD_URLS", None)
