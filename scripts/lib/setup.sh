@@ -23,10 +23,14 @@ install_packages() {
     apt-get -qq -o DPkg::Lock::Timeout=600 install --no-install-recommends "${missing[@]}" >&2
 }
 
-# Installs the Debian packages listed in scripts/packages/NAME.txt.
+# Prints the Debian packages listed in scripts/packages/NAME.txt.
+package_list() {
+  sed -e 's/ *#.*//' -e '/^$/d' "$ROOT/scripts/packages/$1.txt"
+}
+
 install_package_list() {
   local packages
-  mapfile -t packages < <(sed -e 's/ *#.*//' -e '/^$/d' "$ROOT/scripts/packages/$1.txt")
+  mapfile -t packages < <(package_list "$1")
   install_packages "${packages[@]}"
 }
 
@@ -73,4 +77,61 @@ install_python_list() {
 # Configures the preset NAME; further arguments go to CMake.
 configure() {
   cmake -S "$ROOT" --preset "$1" --log-level=WARNING "-DFAULTWAKE_DEPS=$DEPS" "${@:2}" >/dev/null
+}
+
+# Debian's plain cargo is too old for the peers; cargo-web is its current one.
+install_rust() {
+  local minor
+  minor=$(rustc --version 2>/dev/null | cut -d. -f2) || true
+  [ "${minor:-0}" -ge 88 ] || install_packages cargo-web rustc-web
+}
+
+# Installs the executable NAME of a crate of that name, at VERSION, into $DEPS/peers/bin.
+install_crate() {
+  [ ! -x "$DEPS/peers/bin/$1" ] || return 0
+  say "building $1 $2, a peer"
+  install_rust
+  cargo install --quiet --locked --root "$DEPS/peers" "$1@$2" >&2
+}
+
+# Breakpad's tools come built, for x86-64 alone, in Electron's npm package.
+install_breakpad() {
+  local folder=$DEPS/peers/breakpad version=0.26.0
+  [ ! -x "$folder/minidump_stackwalk" ] && [ "$(dpkg --print-architecture)" = amd64 ] || return 0
+  say "downloading Breakpad's tools, a peer"
+  install_npm
+  mkdir -p "$folder"
+  (
+    cd "$folder" || exit
+    npm pack --silent "minidump@$version" >/dev/null
+    tar -xzf "minidump-$version.tgz" --strip-components=3 package/bin/linux-x64
+    rm "minidump-$version.tgz"
+    chmod +x ./*
+  )
+}
+
+install_stackwalker_peers() {
+  install_crate minidump-stackwalk 0.27.0
+  install_breakpad
+}
+
+# Unpacks Debian packages into $DEPS/NAME without installing them.
+unpack_packages() {
+  local folder=$DEPS/$1 package missing=()
+  for package in "${@:2}"; do
+    [ -e "$folder/.unpacked/$package" ] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  say "downloading ${missing[*]}"
+  as_root apt-get -qq -o DPkg::Lock::Timeout=600 update >&2
+  mkdir -p "$folder/.unpacked"
+  (
+    cd "$folder/.unpacked" || exit
+    for package in "${missing[@]}"; do
+      apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package"
+      dpkg -x "${package%%:*}"_*.deb "$folder"
+      rm "${package%%:*}"_*.deb
+      touch "$package"
+    done
+  )
 }
