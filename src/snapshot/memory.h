@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "base/bytes.h"
@@ -49,6 +50,10 @@ struct Mapping {
   bool readable = false;
   bool writable = false;
   bool executable = false;
+  /// Windows's PAGE_GUARD. Elsewhere a guard page is a small mapping that allows no access.
+  bool guard = false;
+  /// From Linux's maps: a path, "[stack]" and the like, or empty. Points into the snapshot's bytes.
+  std::string_view name;
 };
 
 }  // namespace fwk::snapshot

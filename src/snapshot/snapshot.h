@@ -6,31 +6,16 @@
 #include <vector>
 
 #include "snapshot/memory.h"
+#include "snapshot/process.h"
 #include "snapshot/registers.h"
+#include "snapshot/system.h"
 #include "stack/cpu.h"
 #include "stack/event.h"
 #include "stack/module.h"
 
 namespace fwk::snapshot {
 
-enum class Os : uint8_t {
-  kUnknown,
-  kWindows,
-  kMacos,
-  kIos,
-  kLinux,
-  kAndroid,
-  kSolaris,
-  kPs3,
-  kNacl,
-  kFuchsia,
-};
-
-struct System {
-  Os os = Os::kUnknown;
-  stack::Cpu cpu = stack::Cpu::kUnknown;
-  uint32_t cpu_count = 0;
-};
+enum class Format : uint8_t { kMinidump, kMicrodump, kCore };
 
 struct Thread {
   uint32_t id = 0;
@@ -41,6 +26,19 @@ struct Thread {
   MemoryRange stack;
   /// The thread that wrote the dump, whose stack says nothing of the program.
   bool wrote_dump = false;
+  /// What `GetLastError` would give, if the thread's environment block was saved.
+  std::optional<uint32_t> last_error;
+};
+
+/// The kind of record that a module's ids came from.
+enum class IdSource : uint8_t { kNone, kPdb20, kPdb70, kElfBuildId, kMicrodump };
+
+/// Windows and Apple's systems pack four 16-bit numbers into the file's two halves.
+struct ModuleVersion {
+  uint32_t file_high = 0;
+  uint32_t file_low = 0;
+  uint32_t product_high = 0;
+  uint32_t product_low = 0;
 };
 
 struct LoadedModule {
@@ -48,6 +46,15 @@ struct LoadedModule {
   uint64_t size = 0;
   stack::Module identity;
   bool is_main = false;
+  /// Its place in the writer's own list, the order in which rust-minidump's JSON has modules.
+  uint32_t position = 0;
+  /// Ids that are all zero, as for a mapped data file, are left empty in `identity`.
+  IdSource id_source = IdSource::kNone;
+  /// The length of the build id as written, even if it is all zero.
+  uint32_t build_id_size = 0;
+  std::optional<ModuleVersion> version;
+  uint32_t checksum = 0;
+  uint32_t timestamp = 0;
 
   bool contains(uint64_t address) const { return address - base < size; }
   stack::ModuleOffset offset_of(uint64_t address) const {
@@ -60,18 +67,33 @@ struct Exception {
   uint32_t code = 0;
   /// On Linux `si_code`; on Apple's systems the Mach exception's first code.
   uint32_t flags = 0;
+  /// As written: a 32-bit process's may be sign-extended, and so may the parameters.
   uint64_t address = 0;
   std::vector<uint64_t> parameters;
+  /// A microdump's own word for the signal; empty in the other formats.
+  std::string name;
+};
+
+/// A minidump stream that no reader looked at.
+struct UnreadStream {
+  uint32_t type = 0;
+  uint32_t offset = 0;
+  uint32_t size = 0;
 };
 
 /// A stopped process, whatever it was read from. Its memory points into the bytes that it was read
 /// from, which must outlive it.
 struct Snapshot {
+  Format format = Format::kMinidump;
+  /// When it was written, in seconds since 1970; zero if unknown.
+  uint64_t time = 0;
   System system;
+  Process process;
   std::vector<Thread> threads;
   /// The position in `threads` of the one that crashed or asked for the dump.
   std::optional<size_t> requesting_thread;
   std::optional<Exception> exception;
+  std::optional<Assertion> assertion;
   /// Sorted by base, with no overlaps.
   std::vector<LoadedModule> modules;
   /// A history, so ranges repeat and overlap.
@@ -81,6 +103,10 @@ struct Snapshot {
   std::vector<Mapping> mappings;
   /// Those that the writer put inside the dump.
   stack::Annotations annotations;
+  /// The writer's own JSON account of what it could not save. It may not be valid.
+  std::optional<std::string> soft_errors;
+  /// Sorted by type; `wire::stream_name` names the known ones.
+  std::vector<UnreadStream> unread_streams;
   /// One line for each part that was damaged and left out.
   std::vector<std::string> damage;
 
