@@ -7,5 +7,6 @@
 namespace fwk::cli {
 
 // Each is defined in the file of its name.
+std::unique_ptr<Command> submit_command();
 
 }  // namespace fwk::cli

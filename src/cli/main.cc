@@ -2,6 +2,7 @@
 
 int main(int argc, char** argv) {
   using namespace fwk::cli;
-  const std::vector<std::unique_ptr<Command>> commands;
+  std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(submit_command());
   return run_one_of(commands, {argv, static_cast<size_t>(argc)});
 }

@@ -1,0 +1,50 @@
+#include "cli/upload.h"
+
+#include "base/file.h"
+#include "base/http_client.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/progress.h"
+
+namespace fwk::cli {
+namespace {
+
+std::string submit_url(std::string_view url) {
+  std::string_view path = url.substr(0, url.find('?'));
+  while (path.ends_with('/')) path.remove_suffix(1);
+  return path.ends_with("/submit") ? std::string(url) : url_join(url, "submit");
+}
+
+Result<std::string> crash_id_in(std::string_view reply) {
+  while (!reply.empty()) {
+    std::string_view line = take_line(reply);
+    if (take_prefix(line, "Discarded=")) return invalid("the report was discarded: {}", line);
+    if (take_prefix(line, "CrashID=")) {
+      take_prefix(line, "bp-");
+      return std::string(line);
+    }
+  }
+  return invalid("the reply has no crash id");
+}
+
+}  // namespace
+
+Result<std::string> upload_report(std::string_view url, const std::string& dump_path,
+                                  const stack::Annotations& annotations) {
+  FWK_TRY(const FileStamp dump, stamp_of(dump_path));
+  std::vector<FormPart> form;
+  for (const auto& [name, value] : annotations) form.push_back({name, std::string_view(value)});
+  form.push_back({"upload_file_minidump", FileBody{dump_path}, "minidump.dmp"});
+
+  Progress progress(fmt::format("sending {}", base_name(dump_path)), dump.size);
+  HttpRequest request{.method = "POST", .url = submit_url(url), .body = std::move(form)};
+  request.on_progress = [&, shown = uint64_t{0}](uint64_t sent, uint64_t /*received*/) mutable {
+    if (sent > shown) progress.advance(sent - std::exchange(shown, sent));
+  };
+  FWK_TRY(const HttpResponse response, HttpClient().send(request));
+  Result<std::string> id = response.ok() ? crash_id_in(response.body) : response.as_error();
+  if (!id) return id.error().about(url_for_display(request.url));
+  return id;
+}
+
+}  // namespace fwk::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "stack/event.h"
+
+namespace fwk::cli {
+
+/// Sends the dump at `dump_path` to a collector and gives its crash id, without `bp-`. `url` is
+/// the server's address, to which `/submit` is added, or the whole address of that route.
+Result<std::string> upload_report(std::string_view url, const std::string& dump_path,
+                                  const stack::Annotations& annotations);
+
+}  // namespace fwk::cli
