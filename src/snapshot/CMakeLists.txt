@@ -1,1 +1,1 @@
-faultwake_layer(snapshot USES base stack)
+faultwake_layer(snapshot USES base stack wire)

@@ -19,6 +19,11 @@ Memory::Memory(std::vector<MemoryRange> ranges, std::endian order) : order_(orde
   }
 }
 
+Memory Memory::with(std::vector<MemoryRange> ranges, std::endian order) const {
+  ranges.insert(ranges.end(), ranges_.begin(), ranges_.end());
+  return {std::move(ranges), order};
+}
+
 const MemoryRange* Memory::range_at(uint64_t address) const {
   const auto above = std::ranges::upper_bound(ranges_, address, {}, &MemoryRange::address);
   return above != ranges_.begin() && above[-1].contains(address) ? &above[-1] : nullptr;

@@ -25,6 +25,9 @@ class Memory {
   /// The ranges may be empty, overlap and come in any order.
   Memory(std::vector<MemoryRange> ranges, std::endian order);
 
+  /// This memory and those ranges together.
+  [[nodiscard]] Memory with(std::vector<MemoryRange> ranges, std::endian order) const;
+
   /// The range that holds `address`, or null.
   const MemoryRange* range_at(uint64_t address) const;
 

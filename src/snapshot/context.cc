@@ -1,0 +1,34 @@
+#include "snapshot/context.h"
+
+#include "wire/minidump_context.h"
+
+namespace fwk::snapshot {
+
+std::optional<Registers> read_context(Bytes context, stack::Cpu cpu, std::endian order) {
+  // 32-bit MIPS and SPARC keep their registers in 64-bit fields.
+  const uint64_t mask = stack::facts_of(cpu).word_size == 4 ? UINT32_MAX : UINT64_MAX;
+  std::optional<Registers> registers;
+  wire::with_context_of(cpu, context.size(), [&](auto record) {
+    ByteReader reader(context, order);
+    wire::read_into(reader, record);
+    if (!reader.ok()) return;
+    registers.emplace();
+    wire::for_each_register(record, [&](stack::Register number, uint64_t value) {
+      registers->set(number, value & mask);
+    });
+  });
+  return registers;
+}
+
+stack::Cpu cpu_of_context(size_t size) {
+  using enum stack::Cpu;
+  stack::Cpu found = kUnknown;
+  for (const stack::Cpu cpu : {kX86, kAmd64, kArm, kArm64}) {
+    wire::with_context_of(cpu, size, [&]<typename Context>(const Context&) {
+      if (wire::kSize<Context> == size) found = cpu;
+    });
+  }
+  return found;
+}
+
+}  // namespace fwk::snapshot

@@ -1,0 +1,93 @@
+// Streams that are copies of Linux's text files.
+
+#include "base/text.h"
+#include "snapshot/linux_maps.h"
+#include "snapshot/minidump/streams.h"
+
+namespace fwk::snapshot::minidump {
+namespace {
+
+// The value on the first line that reads "key: value".
+std::string_view value_of(Bytes stream, std::string_view key) {
+  for (std::string_view text = as_text(stream); !text.empty();) {
+    std::string_view line = take_line(text);
+    if (line.starts_with(key) && trim(take_until(line, ':')) == key) return trim(line);
+  }
+  return {};
+}
+
+std::string_view unquoted(std::string_view text) {
+  const bool quoted = text.size() >= 2 && text.starts_with('"') && text.ends_with('"');
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+// Columns are at least two spaces apart, since names hold single ones.
+std::string_view take_column(std::string_view& line) {
+  const std::string_view column = line.substr(0, line.find("  "));
+  line = trim(line.substr(column.size()));
+  return column;
+}
+
+}  // namespace
+
+Status read_cpu_info(File& /*file*/, Bytes stream, Snapshot& snapshot) {
+  std::string_view version = value_of(stream, "microcode");
+  if (take_prefix(version, "0x"))
+    snapshot.system.cpu_model.microcode_version = parse_integer<uint64_t>(version, 16);
+  return {};
+}
+
+Status read_proc_status(File& /*file*/, Bytes stream, Snapshot& snapshot) {
+  snapshot.process.id = parse_integer<uint32_t>(value_of(stream, "Pid"));
+  return {};
+}
+
+// Writers copy /etc/lsb-release, or /etc/os-release where there is none.
+Status read_lsb_release(File& /*file*/, Bytes stream, Snapshot& snapshot) {
+  LsbRelease& lsb = snapshot.system.lsb_release.emplace();
+  for (std::string_view text = as_text(stream); !text.empty();) {
+    std::string_view line = take_line(text);
+    const std::string_view key = trim(take_until(line, '='));
+    const std::string_view value = unquoted(trim(line));
+    if (key == "DISTRIB_ID" || key == "ID") lsb.id = value;
+    if (key == "DISTRIB_RELEASE" || key == "VERSION_ID") lsb.release = value;
+    if (key == "DISTRIB_CODENAME" || key == "VERSION_CODENAME") lsb.codename = value;
+    if (key == "DISTRIB_DESCRIPTION" || key == "PRETTY_NAME") lsb.description = value;
+  }
+  return {};
+}
+
+Status read_limits(File& /*file*/, Bytes stream, Snapshot& snapshot) {
+  auto& limits = snapshot.process.limits.emplace();
+  std::string_view text = as_text(stream);
+  take_line(text);  // the headings
+  while (!text.empty()) {
+    std::string_view line = take_line(text);
+    const std::string_view name = take_column(line);
+    const std::string_view soft = take_column(line);
+    const std::string_view hard = take_column(line);
+    if (hard.empty()) continue;
+    limits.push_back({std::string(name), parse_integer<uint64_t>(soft),
+                      parse_integer<uint64_t>(hard), std::string(line)});
+  }
+  return {};
+}
+
+Status read_maps(File& /*file*/, Bytes stream, Snapshot& snapshot) {
+  size_t lost = 0;
+  for (std::string_view text = as_text(stream); !text.empty();) {
+    const std::string_view line = take_line(text);
+    if (const std::optional<MapsLine> parsed = parse_maps_line(line)) {
+      snapshot.mappings.push_back(parsed->mapping);
+    } else if (!line.empty()) {
+      ++lost;
+    }
+  }
+  if (!std::ranges::is_sorted(snapshot.mappings, {}, &Mapping::address)) {
+    std::ranges::sort(snapshot.mappings, {}, &Mapping::address);
+  }
+  snapshot.process.linux_map_count = snapshot.mappings.size();
+  return unless_lost(lost, lost + snapshot.mappings.size(), "lines");
+}
+
+}  // namespace fwk::snapshot::minidump

@@ -1,0 +1,1 @@
+faultwake_layer(wire USES base stack)
