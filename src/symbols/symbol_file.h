@@ -3,24 +3,17 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 
+#include "base/file.h"
 #include "base/result.h"
+#include "stack/cpu.h"
 #include "stack/module.h"
+#include "symbols/header.h"
+#include "symbols/index.h"
 #include "symbols/resolution.h"
+#include "symbols/unwind_rules.h"
 
 namespace fwk::symbols {
-
-/// What the MODULE and INFO records at the top of a `.sym` file say. What they lack is empty.
-struct Header {
-  std::string os;
-  std::string cpu;
-  stack::Module module;
-  std::string url;
-};
-
-/// Reads the header from the first few kilobytes of a file.
-Header parse_header(std::string_view start);
 
 /// How much a file can tell, to choose between two of one id.
 struct Contents {
@@ -33,12 +26,15 @@ struct Contents {
   uint64_t malformed_records = 0;
 };
 
-enum class IndexDepth {
-  kRecords,  ///< Where each record is. Quick to build; a function is decoded when first asked for.
-  kLines,    ///< Every function decoded too, for callers that look up addresses by the thousand.
+/// What the index alone knows of the code at an address.
+struct CodeRange {
+  stack::ModuleOffset start{};
+  /// 0 for a PUBLIC record, which has none.
+  uint32_t size = 0;
 };
 
-/// A Breakpad `.sym` file, read through an index. Any thread may use it.
+/// A Breakpad `.sym` file, read through an index. Any thread may use it, and all that it returns
+/// lives as long as it does.
 class SymbolFile {
  public:
   /// Uses the index kept in `index_folder`, or builds one and keeps it there if it can. With an
@@ -46,12 +42,42 @@ class SymbolFile {
   static Result<std::unique_ptr<SymbolFile>> open(const std::string& path,
                                                   const std::string& index_folder,
                                                   IndexDepth depth = IndexDepth::kRecords);
+  ~SymbolFile();
 
-  const Header& header() const;
+  const Header& header() const { return header_; }
   Contents contents() const;
+  /// The state of the file when it was opened. Once the file has another, open it again.
+  const FileStamp& stamp() const { return file_.stamp; }
+  /// What remembered answers take. It only grows; open the file again to free it.
+  size_t memory_used() const;
 
   /// Fills `result`, whose memory is reused. False if no FUNC or PUBLIC record has the address.
   bool resolve(stack::ModuleOffset offset, Resolution& result) const;
+
+  /// The same, or null, and remembered: stacks come back to few addresses.
+  const Resolution* lookup(stack::ModuleOffset offset) const;
+
+  /// From STACK WIN or else STACK CFI records, or null; remembered.
+  const UnwindRules* unwind_rules(stack::ModuleOffset offset, stack::Cpu cpu) const;
+
+  /// The FUNC or STACK CFI INIT record that holds the address, or else the PUBLIC one.
+  std::optional<CodeRange> code_range(stack::ModuleOffset offset) const;
+
+ private:
+  struct Memo;
+
+  SymbolFile(InputFile file, Index index);
+  bool has_lines() const { return !index_.tables().bodies.empty(); }
+  // Without `has_lines`, these need the memo's lock.
+  bool resolve_unlocked(uint64_t address, Resolution& result) const;
+  void add_source(const RangeEntry& function, uint32_t offset, Resolution& result) const;
+  std::string_view name_of(Viewed<NameEntry> table, uint32_t id) const;
+  std::string_view first_line(TextSpan span) const;
+
+  InputFile file_;
+  Index index_;
+  Header header_;
+  std::unique_ptr<Memo> memo_;
 };
 
 }  // namespace fwk::symbols

@@ -32,7 +32,8 @@ struct Frame {
   snapshot::Registers registers;
   /// Null for an address outside every loaded module.
   const snapshot::LoadedModule* module = nullptr;
-  std::optional<symbols::Resolution> symbol;
+  /// Null if no symbols name the address. Frames at one address share one.
+  const symbols::Resolution* symbol = nullptr;
 };
 
 /// Points into the snapshot that was walked, which must outlive it.

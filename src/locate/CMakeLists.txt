@@ -1,0 +1,1 @@
+faultwake_layer(locate USES base stack symbols)

@@ -1,0 +1,1 @@
+faultwake_layer(symbols USES base stack)

@@ -1,0 +1,33 @@
+#include "symbols/header.h"
+
+#include "base/path.h"
+#include "symbols/records.h"
+
+namespace fwk::symbols {
+
+Header parse_header(std::string_view start) {
+  Header header;
+  stack::Module& module = header.module;
+  for (start = without_bom(start); !start.empty();) {
+    Fields fields(trim(take_line(start)));
+    if (fields.take("MODULE ") && header.os.empty()) {
+      header.os = fields.word();
+      header.cpu = fields.word();
+      module.debug_id = stack::normal_debug_id(fields.word()).value_or("");
+      module.debug_file = base_name(fields.rest());
+    } else if (fields.take("INFO CODE_ID ")) {
+      module.code_id = ascii_lower(fields.word());
+      module.code_file = fields.rest();
+    } else if (fields.take("INFO FILE_ID ")) {
+      const auto id = from_hex(fields.word());
+      if (id && id->size() == sizeof(stack::FileId)) {
+        module.file_id = ByteReader(*id).read<stack::FileId>();
+      }
+    } else if (fields.take("INFO URL ")) {
+      header.url = fields.rest();
+    }
+  }
+  return header;
+}
+
+}  // namespace fwk::symbols

@@ -1,0 +1,200 @@
+#include "symbols/symbol_file.h"
+
+#include <memory_resource>
+#include <mutex>
+#include <unordered_map>
+
+#include "symbols/function_body.h"
+#include "symbols/records.h"
+#include "symbols/table_search.h"
+#include "symbols/text_reader.h"
+
+namespace fwk::symbols {
+namespace {
+
+constexpr std::string_view kUnnamed = "<name omitted>";
+
+std::string_view or_unnamed(std::string_view name) {
+  return name.empty() ? kUnnamed : name;
+}
+
+template <typename T>
+Viewed<T> between(Viewed<T> table, uint64_t begin, uint64_t end) {
+  return begin <= end && end <= table.size() ? table.subspan(begin, end - begin) : Viewed<T>();
+}
+
+}  // namespace
+
+struct SymbolFile::Memo {
+  explicit Memo(const InputFile& file) : reader(file.fd.get(), file.stamp.size) {}
+
+  std::mutex mutex;
+  TextReader reader;
+  BodyDecoder decoder;
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::unordered_map<uint64_t, std::string_view> lines{&arena};
+  std::pmr::unordered_map<uint64_t, std::optional<Resolution>> resolutions{&arena};
+  /// A dump can claim any CPU for a module, so the rules for each are kept apart.
+  std::pmr::unordered_map<stack::Cpu, std::pmr::unordered_map<uint64_t, std::optional<UnwindRules>>>
+      rules{&arena};
+  size_t size = 0;
+};
+
+Result<std::unique_ptr<SymbolFile>> SymbolFile::open(const std::string& path,
+                                                     const std::string& index_folder,
+                                                     IndexDepth depth) {
+  FWK_TRY(InputFile file, open_regular_file(path));
+  Result<Index> index = Index::open(file, index_folder, depth);
+  if (!index) return index.error().about(path);
+  return std::unique_ptr<SymbolFile>(new SymbolFile(std::move(file), *std::move(index)));
+}
+
+SymbolFile::SymbolFile(InputFile file, Index index)
+    : file_(std::move(file)),
+      index_(std::move(index)),
+      header_(parse_header(as_text(bytes_of_all(index_.tables().header)))),
+      memo_(std::make_unique<Memo>(file_)) {}
+
+SymbolFile::~SymbolFile() = default;
+
+Contents SymbolFile::contents() const {
+  const Tables<Viewed>& tables = index_.tables();
+  return {tables.functions.size(),
+          tables.publics.size(),
+          tables.files.size(),
+          tables.origins.size(),
+          tables.cfi.size() + tables.win_frame_data.size() + tables.win_fpo.size(),
+          tables.malformed_records};
+}
+
+size_t SymbolFile::memory_used() const {
+  const std::lock_guard lock(memo_->mutex);
+  return memo_->size;
+}
+
+bool SymbolFile::resolve(stack::ModuleOffset offset, Resolution& result) const {
+  std::unique_lock lock(memo_->mutex, std::defer_lock);
+  if (!has_lines()) lock.lock();
+  return resolve_unlocked(to_number(offset), result);
+}
+
+const Resolution* SymbolFile::lookup(stack::ModuleOffset offset) const {
+  const std::lock_guard lock(memo_->mutex);
+  const auto [place, is_new] = memo_->resolutions.try_emplace(to_number(offset));
+  std::optional<Resolution>& known = place->second;
+  if (is_new) {
+    if (!resolve_unlocked(to_number(offset), known.emplace())) known.reset();
+    memo_->size += sizeof *place + (known ? known->inlines.capacity() * sizeof(SourceFrame) : 0);
+  }
+  return known ? &*known : nullptr;
+}
+
+const UnwindRules* SymbolFile::unwind_rules(stack::ModuleOffset offset, stack::Cpu cpu) const {
+  const uint64_t address = to_number(offset);
+  const std::lock_guard lock(memo_->mutex);
+  const auto [place, is_new] = memo_->rules[cpu].try_emplace(address);
+  std::optional<UnwindRules>& known = place->second;
+  if (!is_new) return known ? &*known : nullptr;
+
+  const Tables<Viewed>& tables = index_.tables();
+  for (const Viewed<RangeEntry> table : {tables.win_frame_data, tables.win_fpo}) {
+    const RangeEntry* entry = innermost_holding(table, address);
+    if (!known && entry != nullptr && cpu == stack::Cpu::kX86) {
+      known = compile_win(memo_->reader.read_line(text_of(*entry)));
+    }
+  }
+  if (const RangeEntry* entry = known ? nullptr : earliest_holding(tables.cfi, address)) {
+    known = compile_cfi(memo_->reader.read(text_of(*entry)), address, cpu);
+  }
+  memo_->size += sizeof *place + (known ? known->ops.capacity() * sizeof(RuleOp) : 0);
+  return known ? &*known : nullptr;
+}
+
+std::optional<CodeRange> SymbolFile::code_range(stack::ModuleOffset offset) const {
+  const Tables<Viewed>& tables = index_.tables();
+  const RangeEntry* entry = earliest_holding(tables.functions, to_number(offset));
+  if (entry == nullptr) entry = earliest_holding(tables.cfi, to_number(offset));
+  if (entry == nullptr) entry = public_before(tables, to_number(offset));
+  if (entry == nullptr) return std::nullopt;
+  return CodeRange{stack::ModuleOffset{entry->address}, entry->size};
+}
+
+bool SymbolFile::resolve_unlocked(uint64_t address, Resolution& result) const {
+  const Tables<Viewed>& tables = index_.tables();
+  const RangeEntry* function = earliest_holding(tables.functions, address);
+  const RangeEntry* entry = function != nullptr ? function : public_before(tables, address);
+  if (entry == nullptr) return false;
+  // The text has the last word, so an index that is damaged or outdated gives no wrong name.
+  const auto record = parse_symbol(first_line(text_of(*entry)));
+  if (!record || record->address != entry->address || record->size != entry->size) return false;
+
+  result.outer = {.function = or_unnamed(record->name),
+                  .start = stack::ModuleOffset{record->address}};
+  result.inlines.clear();
+  result.line_start.reset();
+  result.size = record->size;
+  result.parameter_size = record->parameter_size;
+  if (function != nullptr) add_source(*function, address - function->address, result);
+  return true;
+}
+
+void SymbolFile::add_source(const RangeEntry& function, uint32_t offset, Resolution& result) const {
+  const Tables<Viewed>& tables = index_.tables();
+  Viewed<Row> rows;
+  Viewed<Scope> scopes;
+  if (has_lines()) {
+    const BodyEntry* body = &tables.bodies[&function - tables.functions.data()];
+    rows = between(tables.rows, body[0].first_row, body[1].first_row);
+    scopes = between(tables.scopes, body[0].first_scope, body[1].first_scope);
+  } else {
+    memo_->decoder.decode(function, memo_->reader.read(text_of(function)), offset, 1);
+    rows = memo_->decoder.rows();
+    scopes = memo_->decoder.scopes();
+  }
+  const Row* row = last_at_or_below(rows, &Row::start, offset);
+  if (row == nullptr) return;
+
+  // The line record belongs to the innermost function, and each call site to the next one out.
+  const auto in_module = [&](uint32_t at) { return stack::ModuleOffset{function.address + at}; };
+  std::string_view file;
+  std::optional<uint32_t> line;
+  if (row->line_start != kNone) {
+    result.line_start = in_module(row->line_start);
+    file = name_of(tables.files, row->file);
+    line = row->line;
+  }
+  for (uint32_t position = row->scope; position < scopes.size();) {
+    const Scope& call = scopes[position];
+    result.inlines.push_back(
+        {or_unnamed(name_of(tables.origins, call.origin)), file, line, in_module(call.start)});
+    if (call.call_file != kNone) file = name_of(tables.files, call.call_file);
+    line = call.call_line;
+    position = call.parent < position ? call.parent : kNone;
+  }
+  result.outer.file = file;
+  result.outer.line = line;
+}
+
+std::string_view SymbolFile::name_of(Viewed<NameEntry> table, uint32_t id) const {
+  const NameEntry* entry = entry_with_id(table, id);
+  if (entry == nullptr) return {};
+  const auto record = parse_name(first_line(text_of(*entry)));
+  return record && record->id == id ? record->name : std::string_view();
+}
+
+std::string_view SymbolFile::first_line(TextSpan span) const {
+  if (has_lines()) {
+    return as_text(
+        bytes_of_all(between(index_.tables().names, span.offset, span.offset + span.size)));
+  }
+  const auto [place, is_new] = memo_->lines.try_emplace(span.offset);
+  if (is_new) {
+    const std::string_view line = memo_->reader.read_line(span);
+    char* copy = static_cast<char*>(memo_->arena.allocate(line.size() + 1, 1));
+    place->second = {copy, line.copy(copy, line.size())};
+    memo_->size += sizeof *place + line.size();
+  }
+  return place->second;
+}
+
+}  // namespace fwk::symbols
