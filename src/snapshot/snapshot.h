@@ -55,6 +55,8 @@ struct LoadedModule {
   std::optional<ModuleVersion> version;
   uint32_t checksum = 0;
   uint32_t timestamp = 0;
+  /// The address of its `.eh_frame_hdr`, if the snapshot holds its program headers; else 0.
+  uint64_t unwind_table = 0;
 
   bool contains(uint64_t address) const { return address - base < size; }
   stack::ModuleOffset offset_of(uint64_t address) const {
@@ -72,6 +74,12 @@ struct Exception {
   std::vector<uint64_t> parameters;
   /// A microdump's own word for the signal; empty in the other formats.
   std::string name;
+};
+
+/// A function whose DWARF frame description was saved without the table that leads to it.
+struct UnwindEntry {
+  uint64_t code = 0;
+  uint64_t description = 0;
 };
 
 /// A minidump stream that no reader looked at.
@@ -101,6 +109,8 @@ struct Snapshot {
   Memory memory;
   /// Sorted by address; empty if the writer saved none.
   std::vector<Mapping> mappings;
+  /// Sorted by `code`.
+  std::vector<UnwindEntry> unwind_entries;
   /// Those that the writer put inside the dump.
   stack::Annotations annotations;
   /// The writer's own JSON account of what it could not save. It may not be valid.

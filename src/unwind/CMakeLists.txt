@@ -1,0 +1,1 @@
+faultwake_layer(unwind USES base stack cfi snapshot symbols locate)

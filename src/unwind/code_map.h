@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <memory_resource>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "locate/locator.h"
+#include "snapshot/snapshot.h"
+#include "symbols/symbol_file.h"
+#include "unwind/architecture.h"
+#include "unwind/call_site.h"
+#include "unwind/memory_tables.h"
+
+namespace fwk::unwind {
+
+/// What is known of the code at one address.
+struct Site {
+  const snapshot::LoadedModule* module = nullptr;
+  const symbols::SymbolFile* symbols = nullptr;
+  const symbols::UnwindRules* rules = nullptr;
+  /// Empty until `CodeMap::symbol_at` is asked, as most scanned words never become frames.
+  std::optional<const symbols::Resolution*> symbol;
+};
+
+/// A function's place in the process.
+struct FunctionBounds {
+  uint64_t start = 0;
+  /// 0 if only the start is known.
+  uint64_t size = 0;
+};
+
+/// How much a word looks like a return address, judged without the rest of the stack.
+enum class Likeness : uint8_t {
+  kNone,      ///< It is not one.
+  kDoubtful,  ///< It points into code, but where a function might start.
+  kPossible,
+  kAfterCall,  ///< The code before it was saved, and is a call.
+};
+
+/// Answers the walker's questions about a process's code, from symbols and from the snapshot.
+/// A module's symbols are looked for when first needed.
+class CodeMap {
+ public:
+  CodeMap(const snapshot::Snapshot& snapshot, const Architecture& arch, locate::Locator& locator);
+
+  Site& site_at(uint64_t address);
+  const symbols::Resolution* symbol_at(Site& site, uint64_t address);
+  std::optional<FunctionBounds> function_at(uint64_t address);
+
+  /// False where the snapshot shows that no code can run. JIT code is outside every module.
+  bool may_be_code(uint64_t address) const;
+
+  Likeness likeness(uint64_t return_address);
+
+  /// What precedes a return address.
+  CallSite call_before(uint64_t return_address) const;
+
+  /// Without arm64's pointer authentication code.
+  uint64_t stripped(uint64_t address) const;
+
+  /// For each module, what the search for its symbols gave.
+  std::vector<std::optional<locate::Located>> take_symbols() { return std::move(located_); }
+
+ private:
+  const symbols::SymbolFile* symbols_of(const snapshot::LoadedModule& module);
+  Likeness judge(uint64_t return_address);
+
+  const snapshot::Snapshot& snapshot_;
+  const Architecture& arch_;
+  locate::Locator& locator_;
+  MemoryTables tables_;
+  uint64_t address_mask_ = ~uint64_t{0};
+  std::vector<std::optional<locate::Located>> located_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<uint64_t, Site> sites_{&arena_};
+  std::pmr::unordered_map<uint64_t, Likeness> likenesses_{&arena_};
+};
+
+}  // namespace fwk::unwind

@@ -1,0 +1,85 @@
+#include "unwind/memory_tables.h"
+
+#include <algorithm>
+
+#include "cfi/row.h"
+
+namespace fwk::unwind {
+namespace {
+
+using symbols::Slot;
+using symbols::UnwindRules;
+using Code = symbols::RuleOp::Code;
+
+void add_sum(UnwindRules& rules, uint64_t slot, int64_t offset) {
+  rules.add(Code::kLoad, slot);
+  rules.add(Code::kConstant, offset);
+  rules.add(Code::kAdd);
+}
+
+void add_register(UnwindRules& rules, uint64_t number, int64_t offset = 0) {
+  number < stack::kMaxRegisters ? add_sum(rules, number, offset) : rules.add(Code::kFail);
+}
+
+/// `column` is the register whose rule it is.
+void add_rule(UnwindRules& rules, const cfi::Rule& rule, uint64_t column, Slot target) {
+  using Kind = cfi::Rule::Kind;
+  switch (rule.kind()) {
+    case Kind::kUnspecified:
+    case Kind::kSameValue: add_register(rules, column); break;
+    case Kind::kUndefined: rules.add(Code::kFail); break;
+    case Kind::kAtOffset:
+    case Kind::kIsOffset: add_sum(rules, symbols::kCfaSlot, rule.offset()); break;
+    case Kind::kInRegister: add_register(rules, rule.number()); break;
+    case Kind::kAtExpression:
+    case Kind::kIsExpression: rules.add_dwarf(rule.expression()); break;
+  }
+  if (rule.kind() == Kind::kAtOffset || rule.kind() == Kind::kAtExpression) {
+    rules.add(Code::kDereference);
+  }
+  rules.add(Code::kStore, target);
+}
+
+UnwindRules rules_of_row(const cfi::Row& row, const cfi::Cie& cie, const Architecture& arch) {
+  if (row.return_address.kind() == cfi::Rule::Kind::kUndefined) {
+    return {UnwindRules::Kind::kOutermost};
+  }
+  UnwindRules rules{.is_signal_frame = cie.is_signal_frame};
+  row.cfa.expression.empty() ? add_register(rules, row.cfa.number, row.cfa.offset)
+                             : rules.add_dwarf(row.cfa.expression);
+  rules.add(Code::kStore, symbols::kCfaSlot);
+  add_rule(rules, row.return_address, cie.return_address_column, symbols::kReturnAddressSlot);
+  for (Slot number = 0; number < std::min(row.registers.size(), arch.registers.size()); ++number) {
+    const cfi::Rule& rule = row.registers[number];
+    if (rule.kind() != cfi::Rule::Kind::kUnspecified) add_rule(rules, rule, number, number);
+  }
+  return rules;
+}
+
+}  // namespace
+
+MemoryTables::MemoryTables(const snapshot::Snapshot& snapshot, const Architecture& arch)
+    : snapshot_(snapshot), arch_(arch), layout_{arch.word_size, snapshot.memory.order()} {}
+
+Bytes MemoryTables::from(uint64_t address) const {
+  return snapshot_.memory.bytes_at(address, UINT64_MAX);
+}
+
+std::optional<cfi::Fde> MemoryTables::fde_at(const snapshot::LoadedModule& module,
+                                             uint64_t address) {
+  const auto& saved = snapshot_.unwind_entries;
+  const auto above = std::ranges::upper_bound(saved, address, {}, &snapshot::UnwindEntry::code);
+  std::optional<uint64_t> entry;
+  if (module.unwind_table != 0) entry = cfi::find_fde(*this, module.unwind_table, address, layout_);
+  if (!entry && above != saved.begin()) entry = above[-1].description;
+  const auto fde = entry ? cfi::read_fde(*this, *entry, layout_) : std::nullopt;
+  return fde && fde->covers(address) ? fde : std::nullopt;
+}
+
+const UnwindRules* MemoryTables::rules_at(const snapshot::LoadedModule& module, uint64_t address) {
+  const auto fde = fde_at(module, address);
+  const auto row = fde ? cfi::row_at(*fde, address) : std::nullopt;
+  return row ? &rules_.emplace_back(rules_of_row(*row, fde->cie, arch_)) : nullptr;
+}
+
+}  // namespace fwk::unwind
