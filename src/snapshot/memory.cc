@@ -42,4 +42,10 @@ std::optional<uint64_t> Memory::read_word(uint64_t address, unsigned size) const
   return reader.ok() ? std::optional(word) : std::nullopt;
 }
 
+const Mapping* find_mapping(std::span<const Mapping> sorted, uint64_t address) {
+  const auto above = std::ranges::upper_bound(sorted, address, {}, &Mapping::address);
+  if (above == sorted.begin()) return nullptr;
+  return address - above[-1].address < above[-1].size ? &above[-1] : nullptr;
+}
+
 }  // namespace fwk::snapshot

@@ -59,4 +59,7 @@ struct Mapping {
   std::string_view name;
 };
 
+/// The one of `sorted` that holds `address`, or null.
+const Mapping* find_mapping(std::span<const Mapping> sorted, uint64_t address);
+
 }  // namespace fwk::snapshot

@@ -6,6 +6,12 @@
 #include "base/text.h"
 
 namespace fwk::snapshot {
+namespace {
+
+// Bounds the cost of looking up an address, whatever a dump lists.
+constexpr size_t kDeepestOverlap = 32;
+
+}  // namespace
 
 void set_build_id(LoadedModule& module, Bytes build_id) {
   module.id_source = IdSource::kElfBuildId;
@@ -28,13 +34,15 @@ void arrange(std::vector<LoadedModule>& modules) {
 
   std::vector<LoadedModule> sorted;
   sorted.reserve(order.size());
+  size_t first_open = 0;
   for (const auto& [base, position] : order) {
-    if (!sorted.empty()) {
-      LoadedModule& below = sorted.back();
-      if (below.base == base) continue;
-      below.size = std::min(below.size, base - below.base);
-    }
-    sorted.emplace_back(std::move(modules[position])).position = position;
+    LoadedModule& module = modules[position];
+    if (!sorted.empty() && sorted.back().base == base && sorted.back().identity == module.identity)
+      continue;
+    while (first_open < sorted.size() && !sorted[first_open].contains(base)) ++first_open;
+    module.overlap_depth = std::min(sorted.size() - first_open, kDeepestOverlap);
+    module.position = position;
+    sorted.push_back(std::move(module));
   }
   modules = std::move(sorted);
 }

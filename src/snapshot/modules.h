@@ -15,7 +15,7 @@ inline constexpr std::string_view kUnnamedModule = "<unnamed>";
 void set_build_id(LoadedModule& module, Bytes build_id);
 
 /// Numbers the modules in their present order, then sorts them. One that is empty or repeats
-/// another's base is dropped, and one that runs into the next is cut short.
+/// another is dropped.
 void arrange(std::vector<LoadedModule>& modules);
 
 }  // namespace fwk::snapshot

@@ -3,25 +3,20 @@
 #include <algorithm>
 
 namespace fwk::snapshot {
-namespace {
-
-template <typename Range>
-const Range* range_holding(const std::vector<Range>& sorted, uint64_t Range::* start,
-                           uint64_t address) {
-  const auto above = std::ranges::upper_bound(sorted, address, {}, start);
-  if (above == sorted.begin()) return nullptr;
-  const Range& below = above[-1];
-  return address - below.*start < below.size ? &below : nullptr;
-}
-
-}  // namespace
 
 const LoadedModule* Snapshot::module_at(uint64_t address) const {
-  return range_holding(modules, &LoadedModule::base, address);
+  const auto above = std::ranges::upper_bound(modules, address, {}, &LoadedModule::base);
+  if (above == modules.begin()) return nullptr;
+  const LoadedModule* best = nullptr;
+  for (const LoadedModule& module : std::span(above - 1 - above[-1].overlap_depth, above)) {
+    if (!module.contains(address)) continue;
+    if (best == nullptr || module.base + module.size < best->base + best->size) best = &module;
+  }
+  return best;
 }
 
 const Mapping* Snapshot::mapping_at(uint64_t address) const {
-  return range_holding(mappings, &Mapping::address, address);
+  return find_mapping(mappings, address);
 }
 
 }  // namespace fwk::snapshot

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,6 +47,8 @@ struct LoadedModule {
   uint64_t size = 0;
   stack::Module identity;
   bool is_main = false;
+  /// How many places before it, in `Snapshot::modules`, there may be one that reaches into it.
+  uint8_t overlap_depth = 0;
   /// Its place in the writer's own list, the order in which rust-minidump's JSON has modules.
   uint32_t position = 0;
   /// Ids that are all zero, as for a mapped data file, are left empty in `identity`.
@@ -102,7 +105,7 @@ struct Snapshot {
   std::optional<size_t> requesting_thread;
   std::optional<Exception> exception;
   std::optional<Assertion> assertion;
-  /// Sorted by base, with no overlaps.
+  /// Sorted by base. They can overlap: on Android a base can lie below the first mapped byte.
   std::vector<LoadedModule> modules;
   /// A history, so ranges repeat and overlap.
   std::vector<LoadedModule> unloaded_modules;
@@ -119,8 +122,10 @@ struct Snapshot {
   std::vector<UnreadStream> unread_streams;
   /// One line for each part that was damaged and left out.
   std::vector<std::string> damage;
+  /// Holds the memory of a format that stores it as text.
+  std::shared_ptr<const std::string> decoded_memory;
 
-  /// The loaded module that holds `address`, or null.
+  /// The loaded module that holds `address`, or null. Of several, the one that ends first.
   const LoadedModule* module_at(uint64_t address) const;
   const Mapping* mapping_at(uint64_t address) const;
 };

@@ -55,7 +55,7 @@ TEST_F(CorpusDumps, ReadWholeWithBreakpadsModules) {
       const std::string file = must(read_file(path));
       const Snapshot snapshot = must(read_snapshot(as_bytes(file)));
       EXPECT_THAT(snapshot.damage, ::testing::IsEmpty());
-      EXPECT_EQ(modules_of(snapshot), expected_modules(path));
+      EXPECT_THAT(modules_of(snapshot), ::testing::ContainerEq(expected_modules(path)));
       for (const Thread& thread : snapshot.threads) EXPECT_TRUE(thread.registers) << thread.id;
     }
   }
