@@ -1,9 +1,11 @@
 #include "base/json_writer.h"
 
+#include <fmt/core.h>
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <string>
@@ -79,8 +81,17 @@ void JsonWriter::value(std::string_view text) {
     text.copy(quoted + 1, text.size());
     return;
   }
-  const std::string valid = to_valid_utf8(text);
-  state_->use([&](auto& writer) { writer.String(valid.data(), valid.size()); });
+  if (std::ranges::all_of(as_bytes(text), [](uint8_t byte) { return byte < 0x7f; })) {
+    return state_->use([&](auto& writer) { writer.String(text.data(), text.size()); });
+  }
+  // RapidJSON leaves the controls beyond ASCII as they are, and a terminal would obey them.
+  rapidjson::StringBuffer quoted;
+  rapidjson::Writer(quoted).String(text.data(), text.size());
+  const std::string safe = replace_controls(
+      {quoted.GetString(), quoted.GetSize()},
+      [](char32_t control) { return fmt::format("\\u{:04x}", uint32_t{control}); });
+  state_->use([&](auto& writer) { writer.RawValue("", 0, rapidjson::kStringType); });
+  safe.copy(state_->buffer.Push(safe.size()), safe.size());
 }
 
 void JsonWriter::value(double number) {
@@ -106,6 +117,10 @@ void JsonWriter::write_unsigned(uint64_t number) {
 
 std::string_view JsonWriter::text() const {
   return {state_->buffer.GetString(), state_->buffer.GetSize()};
+}
+
+void JsonWriter::forget_text() {
+  state_->buffer.Clear();
 }
 
 }  // namespace fwk

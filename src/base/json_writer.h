@@ -73,6 +73,10 @@ class JsonWriter {
   /// What has been written; valid until the next write.
   std::string_view text() const;
 
+  /// Empties `text()` and stays at the same place in the document, so that a large one can be sent
+  /// on in pieces.
+  void forget_text();
+
  private:
   void write_bool(bool truth);
   void write_signed(int64_t number);

@@ -69,6 +69,21 @@ std::string to_valid_utf8(std::string_view bytes) {
   return utf8;
 }
 
+std::string replace_controls(std::string_view bytes, std::string (*replace)(char32_t)) {
+  std::string utf8;
+  for (size_t i = 0; i < bytes.size();) {
+    const UChar32 c = take_utf8(as_bytes(bytes), i);
+    // C0 and C1; the line and paragraph separators; the overrides and isolates of direction.
+    if (c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
+        (c >= 0x2066 && c <= 0x2069)) {
+      utf8 += replace(c);
+    } else {
+      append_utf8(utf8, c);
+    }
+  }
+  return utf8;
+}
+
 }  // namespace fwk
 
 // NOLINTEND(bugprone-inc-dec-in-conditions,bugprone-assignment-in-if-condition)

@@ -10,12 +10,12 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/unicode.h"
 
 namespace fwk::cli {
 namespace {
 
 constexpr int kFailure = 1;
-constexpr int kBadUsage = 2;
 
 void declare(CLI::App& app, const Argument& argument) {
   const std::string names(argument.names);
@@ -118,8 +118,9 @@ Status print(std::string_view text) {
 
 void warn(std::string_view message) {
   // A message can quote a report or a path, which must not start a line or drive the terminal.
-  std::string line = fmt::format("{}: {}", program_invocation_short_name, message);
-  std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
+  const std::string line =
+      replace_controls(fmt::format("{}: {}", program_invocation_short_name, message),
+                       [](char32_t) { return std::string(" "); });
   std::ignore = write_all(STDERR_FILENO, as_bytes(line + '\n'), "to standard error");
 }
 

@@ -45,7 +45,9 @@ class Command {
   virtual Result<int> run() = 0;
 };
 
-/// Parses `argv` as the arguments of `command`, runs it and gives the exit code. Bad usage is 2.
+inline constexpr int kBadUsage = 2;
+
+/// Parses `argv` as the arguments of `command`, runs it and gives the exit code.
 int run_command(Command& command, std::string_view program, std::span<char*> argv);
 
 /// The same, for the one of `commands` that the first words of `argv` name.

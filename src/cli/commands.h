@@ -7,6 +7,7 @@
 namespace fwk::cli {
 
 // Each is defined in the file of its name.
+std::unique_ptr<Command> stackwalk_command();
 std::unique_ptr<Command> submit_command();
 
 }  // namespace fwk::cli

@@ -49,6 +49,14 @@ struct Assertion {
   uint32_t line = 0;
 };
 
+/// Sums, in bytes, over Windows's map of the address space: signs that it has run out.
+struct AddressSpace {
+  uint64_t largest_free_block = 0;
+  /// In free blocks under 1 MiB, which most allocators cannot use.
+  uint64_t in_small_free_blocks = 0;
+  uint64_t write_combined = 0;
+};
+
 /// Facts about the process. Each is none if the writer did not save it.
 struct Process {
   std::optional<uint32_t> id;
@@ -60,6 +68,7 @@ struct Process {
   std::optional<uint64_t> linux_map_count;
   std::optional<std::vector<MacCrashRecord>> mac_crash_info;
   std::optional<std::string> mac_boot_args;
+  std::optional<AddressSpace> address_space;
 };
 
 }  // namespace fwk::snapshot

@@ -61,6 +61,7 @@ struct MemoryInfo {
   static constexpr uint32_t kAnyWrite = 0xcc;
   static constexpr uint32_t kAnyExecute = 0xf0;
   static constexpr uint32_t kGuard = 0x100;
+  static constexpr uint32_t kWriteCombine = 0x400;
 
   uint64_t base_address, allocation_base;
   uint32_t allocation_protection, padding1;

@@ -40,9 +40,15 @@ Status read_memory_info(File& file, Bytes stream, Snapshot& snapshot) {
   if (!snapshot.mappings.empty()) return {};
   FWK_TRY(const auto regions, file.sized_list<MemoryInfo>(stream));
   snapshot.mappings.reserve(regions.size());
+  AddressSpace& space = snapshot.process.address_space.emplace();
   for (const MemoryInfo& region : regions) {
-    if (region.state == MemoryInfo::kFree) continue;
+    if (region.state == MemoryInfo::kFree) {
+      space.largest_free_block = std::max(space.largest_free_block, region.region_size);
+      if (region.region_size < (1 << 20)) space.in_small_free_blocks += region.region_size;
+      continue;
+    }
     const uint32_t protection = region.state == MemoryInfo::kCommitted ? region.protection : 0;
+    if ((protection & MemoryInfo::kWriteCombine) != 0) space.write_combined += region.region_size;
     snapshot.mappings.push_back({.address = region.base_address,
                                  .size = region.region_size,
                                  .readable = (protection & MemoryInfo::kAnyRead) != 0,

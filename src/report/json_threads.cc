@@ -1,0 +1,157 @@
+#include <algorithm>
+
+#include "base/path.h"
+#include "report/calls.h"
+#include "report/json_parts.h"
+#include "report/names.h"
+
+namespace fwk::report {
+namespace {
+
+/// The text of frames already written. Threads mostly wait in the same few places, and a copy costs
+/// a tenth of writing a frame afresh.
+class FrameMemo {
+ public:
+  /// Writes the frame's remembered text, or else calls `write` and remembers what it wrote.
+  template <typename Write>
+  void write(const unwind::Frame& frame, size_t number, ReportJson& json, Write&& write) {
+    const uint64_t hash = (frame.lookup_address + (number << 32)) * 0x9e3779b97f4a7c15;
+    Slot& slot = slots_[hash >> (64 - kSlotBits)];
+    const bool is_same = slot.frame != nullptr && slot.number == number &&
+                         slot.frame->trust == frame.trust &&
+                         slot.frame->lookup_address == frame.lookup_address;
+    if (is_same && !slot.text.empty()) return json.raw(slot.text);
+    const size_t start = json.text().size();
+    write();
+    // Kept at the second sight, so that frames that never repeat are never copied.
+    slot.text = is_same ? json.text().substr(json.text().find('{', start)) : "";
+    slot.frame = &frame;
+    slot.number = number;
+  }
+
+ private:
+  static constexpr unsigned kSlotBits = 11;
+
+  struct Slot {
+    const unwind::Frame* frame = nullptr;
+    size_t number = 0;
+    std::string text;
+  };
+  std::vector<Slot> slots_{size_t{1} << kSlotBits};
+};
+
+/// With fewer threads, setting the memo up costs more than it saves.
+constexpr size_t kThreadsWorthMemo = 32;
+
+void write_source(const symbols::SourceFrame& source, ReportJson& json) {
+  json.object([&] {
+    json.text_or_null("file", source.file);
+    json.member("function", source.function);
+    json.member("line", source.line);
+  });
+}
+
+void write_unloaded_places(const std::vector<UnloadedPlace>& places, ReportJson& json) {
+  if (places.empty()) return json.value(nullptr);
+  json.begin_array();
+  for (auto place = places.begin(); place != places.end();) {
+    const std::string_view module = place->module;
+    json.object([&] {
+      json.member("module", module);
+      json.key("offsets").begin_array();
+      for (; place != places.end() && place->module == module; ++place) json.address(place->offset);
+      json.end_array();
+    });
+  }
+  json.end_array();
+}
+
+void write_frame(const Report& report, const unwind::Frame& frame, size_t number,
+                 bool with_registers, ReportJson& json) {
+  const symbols::Resolution no_symbol;
+  const symbols::Resolution& symbol = frame.symbol ? *frame.symbol : no_symbol;
+  std::optional<uint64_t> in_module;
+  std::optional<uint64_t> in_function;
+  if (frame.module != nullptr) in_module = frame.lookup_address - frame.module->base;
+  if (in_module && frame.symbol) in_function = *in_module - to_number(symbol.outer.start);
+
+  json.begin_object();
+  json.text_or_null("file", symbol.outer.file);
+  json.member("frame", number);
+  json.optional_member("function", frame.symbol,
+                       [&](const auto&) { json.value(symbol.outer.function); });
+  json.address_member("function_offset", in_function);
+  json.optional_member(
+      "inlines", symbol.inlines.empty() ? nullptr : &symbol.inlines, [&](const auto& inlines) {
+        json.array(inlines, [&](const auto& source) { write_source(source, json); });
+      });
+  json.member("line", symbol.outer.line);
+  json.member("missing_symbols", !frame.symbol);
+  json.optional_member("module", frame.module, [&](const auto& module) {
+    json.value(base_name(module.identity.code_file));
+  });
+  json.address_member("module_offset", in_module);
+  json.address_member("offset", frame.lookup_address);
+  if (with_registers) write_registers(report, frame.registers, Dialect::kRustMinidump, json);
+  json.member("trust", trust_name(frame.trust));
+  json.key("unloaded_modules");
+  write_unloaded_places(unloaded_places(report.snapshot, frame), json);
+  json.end_object();
+}
+
+/// `write_one(frame, number)` writes each frame.
+template <typename Write>
+void write_thread_members(const Report& report, size_t position, ReportJson& json,
+                          Write&& write_one) {
+  const snapshot::Thread& thread = report.snapshot.threads[position];
+  const std::vector<unwind::Frame>& frames = report.walk.threads[position];
+  json.member("frame_count", frames.size());
+  json.key("frames").begin_array();
+  for (size_t number = 0; number < frames.size(); ++number) {
+    write_one(frames[number], number);
+    json.drain();
+  }
+  json.end_array();
+  json.text_or_null("last_error_value",
+                    thread.last_error ? last_error_name(*thread.last_error) : "");
+  json.member("thread_id", thread.id);
+  json.member("thread_name", thread_name(report, position));
+}
+
+}  // namespace
+
+void write_registers(const Report& report, const snapshot::Registers& registers, Dialect dialect,
+                     ReportJson& json) {
+  std::vector<NamedRegister> shown = shown_registers(report.snapshot.system.cpu, dialect);
+  std::ranges::sort(shown, {}, &NamedRegister::name);
+  json.key("registers").object([&] {
+    for (const auto& [name, number] : shown) {
+      if (registers.has(number)) json.address_member(name, registers.get(number));
+    }
+  });
+}
+
+void write_crashing_thread(const Report& report, size_t position, ReportJson& json) {
+  json.object([&] {
+    write_thread_members(report, position, json, [&](const unwind::Frame& frame, size_t number) {
+      write_frame(report, frame, number, number == 0, json);
+    });
+    json.member("threads_index", position);
+  });
+}
+
+void write_threads(const Report& report, ReportJson& json) {
+  std::optional<FrameMemo> memo;
+  if (report.walk.threads.size() >= kThreadsWorthMemo) memo.emplace();
+  const auto write_one = [&](const unwind::Frame& frame, size_t number) {
+    const auto write = [&] { write_frame(report, frame, number, false, json); };
+    memo ? memo->write(frame, number, json, write) : write();
+  };
+  json.begin_array();
+  for (size_t position = 0; position < report.walk.threads.size(); ++position) {
+    json.object([&] { write_thread_members(report, position, json, write_one); });
+  }
+  json.end_array();
+}
+
+}  // namespace fwk::report

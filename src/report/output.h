@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string_view>
+
+namespace fwk::report {
+
+/// A number as "0x" and at least `digits` hex digits.
+class Hex {
+ public:
+  explicit Hex(uint64_t value, unsigned digits = 1);
+
+  std::string_view digits() const { return {text_.data() + start_ + 2, text_.size() - start_ - 2}; }
+  operator std::string_view() const { return {text_.data() + start_, text_.size() - start_}; }
+
+ private:
+  std::array<char, 18> text_;
+  uint8_t start_;
+};
+
+/// Text from a dump or a symbol file, in which a character that could drive a terminal or start a
+/// line is replaced by its escape, such as `\u{1b}`.
+struct Shown {
+  std::string_view text;
+};
+
+/// The same as a field of the pipe format, which has no escapes: those and `|` are left out.
+struct Field {
+  std::string_view text;
+};
+
+/// Where a rendering goes. It reaches the sink in large pieces, so that a small report is one write
+/// and a large one is never in memory whole.
+class Output {
+ public:
+  using Sink = std::function<void(std::string_view)>;
+
+  explicit Output(Sink sink) : sink_(std::move(sink)) {}
+
+  Output& operator<<(std::string_view text) {
+    if (text.size() > kCapacity - size_) [[unlikely]] {
+      return overflow(text);
+    }
+    size_ += text.copy(buffer_.get() + size_, text.size());
+    return *this;
+  }
+
+  Output& operator<<(char character) { return *this << std::string_view(&character, 1); }
+
+  Output& operator<<(std::unsigned_integral auto number) {
+    std::array<char, 20> text;
+    return *this << std::string_view(text.begin(),
+                                     std::to_chars(text.begin(), text.end(), number).ptr);
+  }
+
+  Output& operator<<(Shown shown);
+  Output& operator<<(Field field);
+
+  /// Gives the sink all that it has not had yet.
+  void flush();
+
+ private:
+  static constexpr size_t kCapacity = 120 << 10;  // malloc would map a larger buffer
+
+  Output& overflow(std::string_view text);
+
+  Sink sink_;
+  std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(kCapacity);
+  size_t size_ = 0;
+};
+
+}  // namespace fwk::report

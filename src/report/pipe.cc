@@ -1,0 +1,94 @@
+#include "report/pipe.h"
+
+#include "base/path.h"
+#include "report/calls.h"
+#include "report/names.h"
+
+namespace fwk::report {
+namespace {
+
+void write_system_lines(const snapshot::Snapshot& snapshot, Output& out) {
+  const snapshot::System& system = snapshot.system;
+  out << "OS|" << os_name(system) << '|' << Field{os_version(system, Dialect::kBreakpad)} << '\n';
+  out << "CPU|" << cpu_name(system) << '|' << Field{cpu_description(snapshot)} << '|'
+      << system.cpu_count << '\n';
+}
+
+void write_crash_line(const Report& report, const BreakpadThreads& threads, Output& out) {
+  const snapshot::Snapshot& snapshot = report.snapshot;
+  out << "Crash|";
+  if (const auto reason = breakpad_reason(snapshot)) {
+    out << Field{*reason} << '|' << Hex(report.crash ? report.crash->address : 0) << '|';
+  } else {
+    out << Field{snapshot.assertion ? assertion_text(*snapshot.assertion) : "No crash"} << "||";
+  }
+  if (threads.requesting) out << *threads.requesting;
+  out << '\n';
+}
+
+void write_mac_line(const snapshot::MacCrashRecord& record, Output& out) {
+  out << "MacCrashInfo|" << Field{record.module} << '|' << record.version << '|'
+      << Field{record.message} << '|' << Field{record.signature} << '|' << Field{record.backtrace}
+      << '|' << Field{record.message2} << '|';
+  for (const uint64_t number : {record.thread, record.dialog_mode}) {
+    (number == 0 ? out << '0' : out << Hex(number)) << '|';
+  }
+  out << fmt::format("{}\n", static_cast<int64_t>(record.abort_cause));
+}
+
+void write_module_lines(const snapshot::Snapshot& snapshot, Output& out) {
+  for (const snapshot::LoadedModule& module : snapshot.modules) {
+    out << "Module|" << Field{base_name(module.identity.code_file)} << '|'
+        << module_version(snapshot.system, module, Dialect::kBreakpad) << '|'
+        << Field{module.identity.debug_file} << '|'
+        << Field{debug_id_of(module, Dialect::kBreakpad)} << '|' << Hex(module.base, 8) << '|'
+        << Hex(module.base + module.size - 1, 8) << (module.is_main ? "|1\n" : "|0\n");
+  }
+  out << '\n';
+}
+
+void write_frame_lines(const Report& report, const BreakpadThreads& threads, bool truncates,
+                       Output& out) {
+  for (const size_t number : threads.order) {
+    const auto& frames = report.walk.threads[threads.positions[number]];
+    const size_t count = truncates ? count_calls(frames) : 0;
+    for_each_call(frames, [&](const Call& call) {
+      if (!socorro_keeps(call.number, count)) return;
+      const BreakpadPlace place = breakpad_place(report.snapshot, call);
+      out << number << '|' << call.number << '|' << Field{place.module} << '|';
+      if (call.source != nullptr) out << Field{call.source->function};
+      if (call.has_line()) {
+        out << '|' << Field{call.source->file} << '|' << *call.source->line << '|';
+      } else {
+        out << "|||";
+      }
+      out << Hex(place.offset) << '\n';
+    });
+  }
+}
+
+}  // namespace
+
+void write_pipe(const Report& report, Output& out) {
+  const BreakpadThreads threads(report.snapshot);
+  const snapshot::Gpu& gpu = report.snapshot.system.gpu;
+  write_system_lines(report.snapshot, out);
+  out << "GPU|" << Field{gpu.version} << '|' << Field{gpu.vendor} << '|' << Field{gpu.renderer}
+      << '\n';
+  write_crash_line(report, threads, out);
+  write_module_lines(report.snapshot, out);
+  write_frame_lines(report, threads, false, out);
+}
+
+void write_socorro_pipe(const Report& report, Output& out) {
+  const BreakpadThreads threads(report.snapshot);
+  write_system_lines(report.snapshot, out);
+  write_crash_line(report, threads, out);
+  if (const auto& records = report.snapshot.process.mac_crash_info) {
+    for (const auto& record : *records) write_mac_line(record, out);
+  }
+  write_module_lines(report.snapshot, out);
+  write_frame_lines(report, threads, true, out);
+}
+
+}  // namespace fwk::report

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "report/crash.h"
+#include "report/side_data.h"
+#include "snapshot/snapshot.h"
+#include "unwind/walk.h"
+
+namespace fwk::report {
+
+/// One analysis, from which every format is rendered: report/json.h, pipe.h and human.h. The
+/// crashing thread is `snapshot.requesting_thread`; report/names.h names the system.
+struct Report {
+  const snapshot::Snapshot& snapshot;
+  const unwind::Walk& walk;
+  /// None if the snapshot has no exception.
+  std::optional<Crash> crash;
+  SideData side_data;
+  /// False if the walk had nowhere to look, so that no module's symbols count as missing.
+  bool searched_for_symbols = true;
+};
+
+/// The snapshot and the walk must outlive the report.
+inline Report analyse(const snapshot::Snapshot& snapshot, const unwind::Walk& walk) {
+  return {snapshot, walk, analyse_crash(snapshot)};
+}
+
+}  // namespace fwk::report

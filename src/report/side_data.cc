@@ -1,0 +1,32 @@
+#include "report/side_data.h"
+
+#include "base/json_tree.h"
+#include "base/text.h"
+
+namespace fwk::report {
+
+Result<SideData> parse_side_data(std::string_view json) {
+  FWK_TRY(const JsonTree annotations, JsonTree::parse(json));
+  if (annotations.as<JsonTree::Object>() == nullptr) return invalid("not a JSON object");
+  SideData data;
+
+  // {"signer": ["module", …], …}, usually inside a string.
+  if (const auto signatures = JsonTree::parse(annotations["ModuleSignatureInfo"].to_text())) {
+    for (const auto& [signer, modules] : signatures->members()) {
+      for (const JsonTree& module : modules.items()) data.signers.emplace(module.text(), signer);
+    }
+  }
+
+  std::string_view microcode = annotations["CPUMicrocodeVersion"].text();
+  if (take_prefix(microcode, "0x")) data.microcode_version = parse_integer<uint64_t>(microcode, 16);
+
+  // 12:"Main",13:"Timer",
+  for (std::string_view entry : split(annotations["ThreadIdNameMapping"].text(), ',')) {
+    const auto id = parse_integer<uint32_t>(trim(take_until(entry, ':')));
+    if (take_prefix(entry, "\"") && entry.ends_with('"')) entry.remove_suffix(1);
+    if (id) data.thread_names[*id] = entry;
+  }
+  return data;
+}
+
+}  // namespace fwk::report

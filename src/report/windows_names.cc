@@ -1,0 +1,61 @@
+#include "report/windows_names.h"
+
+#include <algorithm>
+#include <span>
+
+#include "report/code_names.h"
+
+namespace fwk::report {
+namespace {
+
+struct NameEntry {
+  uint32_t code;
+  uint32_t offset;
+};
+
+#include "windows_names.inc"
+
+std::string_view find_name(std::span<const NameEntry> entries, const char* names, uint32_t code) {
+  const auto found = std::ranges::lower_bound(entries, code, {}, &NameEntry::code);
+  return found != entries.end() && found->code == code ? names + found->offset : "";
+}
+
+}  // namespace
+
+std::string_view ntstatus_name(uint32_t status) {
+  return find_name(kStatusEntries, kStatusNames, status);
+}
+
+std::string_view windows_error_name(uint32_t error) {
+  return find_name(kErrorEntries, kErrorNames, error);
+}
+
+// MinGW's winnt.h stops at 9. The misspelling of 54 is Microsoft's.
+std::string_view fast_fail_name(uint32_t code) {
+  return name_of_code(
+      code,
+      {{0,
+        "LEGACY_GS_VIOLATION VTGUARD_CHECK_FAILURE STACK_COOKIE_CHECK_FAILURE CORRUPT_LIST_ENTRY "
+        "INCORRECT_STACK INVALID_ARG GS_COOKIE_INIT FATAL_APP_EXIT RANGE_CHECK_FAILURE "
+        "UNSAFE_REGISTRY_ACCESS GUARD_ICALL_CHECK_FAILURE GUARD_WRITE_CHECK_FAILURE "
+        "INVALID_FIBER_SWITCH INVALID_SET_OF_CONTEXT INVALID_REFERENCE_COUNT"},
+       {18,
+        "INVALID_JUMP_BUFFER MRDATA_MODIFIED CERTIFICATION_FAILURE INVALID_EXCEPTION_CHAIN "
+        "CRYPTO_LIBRARY INVALID_CALL_IN_DLL_CALLOUT INVALID_IMAGE_BASE DLOAD_PROTECTION_FAILURE "
+        "UNSAFE_EXTENSION_CALL DEPRECATED_SERVICE_INVOKED INVALID_BUFFER_ACCESS "
+        "INVALID_BALANCED_TREE INVALID_NEXT_THREAD GUARD_ICALL_CHECK_SUPPRESSED APCS_DISABLED "
+        "INVALID_IDLE_STATE MRDATA_PROTECTION_FAILURE UNEXPECTED_HEAP_EXCEPTION INVALID_LOCK_STATE "
+        "GUARD_JUMPTABLE INVALID_LONGJUMP_TARGET INVALID_DISPATCH_CONTEXT INVALID_THREAD "
+        "INVALID_SYSCALL_NUMBER INVALID_FILE_OPERATION LPAC_ACCESS_DENIED GUARD_SS_FAILURE "
+        "LOADER_CONTINUITY_FAILURE GUARD_EXPORT_SUPPRESSION_FAILURE INVALID_CONTROL_STACK "
+        "SET_CONTEXT_DENIED INVALID_IAT HEAP_METADATA_CORRUPTION PAYLOAD_RESTRICTION_VIOLATION "
+        "LOW_LABEL_ACCESS_DENIED ENCLAVE_CALL_FAILURE UNHANDLED_LSS_EXCEPTON "
+        "ADMINLESS_ACCESS_DENIED UNEXPECTED_CALL CONTROL_INVALID_RETURN_ADDRESS "
+        "UNEXPECTED_HOST_BEHAVIOR FLAGS_CORRUPTION VEH_CORRUPTION ETW_CORRUPTION RIO_ABORT "
+        "INVALID_PFN GUARD_ICALL_CHECK_FAILURE_XFG CAST_GUARD HOST_VISIBILITY_CHANGE "
+        "KERNEL_CET_SHADOW_STACK_ASSIST PATCH_CALLBACK_FAILED NTDLL_PATCH_FAILED INVALID_FLS_DATA "
+        "ASAN_ERROR CLR_EXCEPTION_AOT POINTER_AUTH_INVALID_RETURN_ADDRESS INVALID_THREAD_STATE "
+        "CORRUPT_WOW64_STATE INVALID_EXTENDED_STATE"}});
+}
+
+}  // namespace fwk::report
