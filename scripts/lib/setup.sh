@@ -115,23 +115,33 @@ install_stackwalker_peers() {
   install_breakpad
 }
 
-# Unpacks Debian packages into $DEPS/NAME without installing them.
-unpack_packages() {
-  local folder=$DEPS/$1 package missing=()
-  for package in "${@:2}"; do
+# Unpacks the packages of scripts/packages/NAME.txt into $DEPS/NAME, without installing them. A second
+# argument names another architecture than this machine's.
+unpack_package_list() {
+  local folder=$DEPS/$1 architecture=${2:-$(dpkg --print-architecture)} package missing=()
+  for package in $(package_list "$1"); do
     [ -e "$folder/.unpacked/$package" ] || missing+=("$package")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
   say "downloading ${missing[*]}"
-  as_root apt-get -qq -o DPkg::Lock::Timeout=600 update >&2
-  mkdir -p "$folder/.unpacked"
+  mkdir -p "$folder/.unpacked/lists/partial"
   (
     cd "$folder/.unpacked" || exit
+    # With lists of its own, apt needs no rights and leaves the system's architectures alone.
+    local apt=(apt-get -qq -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD"
+      -o Dir::State::status=/dev/null -o "APT::Sandbox::User=$(id -un)"
+      -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture")
+    "${apt[@]}" update >&2
     for package in "${missing[@]}"; do
-      apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package"
-      dpkg -x "${package%%:*}"_*.deb "$folder"
-      rm "${package%%:*}"_*.deb
+      "${apt[@]}" download "$package" >&2
+      dpkg -x "$package"_*.deb "$folder"
+      rm "$package"_*.deb
       touch "$package"
     done
   )
+  # A link such as the JVM's into /etc must lead to the unpacked file.
+  local link
+  while IFS= read -r -d '' link; do
+    [ ! -e "$folder$(readlink "$link")" ] || ln -sfnr "$folder$(readlink "$link")" "$link"
+  done < <(find "$folder/" -type l -lname '/*' -print0)
 }

@@ -29,6 +29,7 @@ Architecture architecture_of(const snapshot::System& system) {
     case Cpu::kAmd64:
       arch.callee_saved = bit(3) | bit(6) | bits(12, 15) | (is_windows ? bits(4, 5) : 0);
       arch.call_alignment = 16;
+      arch.home_area = is_windows ? 32 : 0;
       // On Windows rbp may point anywhere in a frame.
       arch.chain = is_windows ? FrameChain::kNone : FrameChain::kRecordAtPointer;
       arch.chain_is_kept = is_apple;
@@ -53,6 +54,7 @@ Architecture architecture_of(const snapshot::System& system) {
     case Cpu::kMips:
     case Cpu::kMips64:
       arch.callee_saved = bits(16, 23) | bits(28, 30);
+      arch.home_area = system.cpu == Cpu::kMips ? 16 : 0;
       arch.call_distance = 8;  // The call is followed by a delay slot.
       arch.instruction_alignment = 4;
       break;

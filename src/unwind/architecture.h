@@ -25,6 +25,8 @@ struct Architecture : stack::CpuFacts {
   uint8_t instruction_alignment = 1;
   /// Of the stack pointer at a call, where compilers keep to one.
   uint8_t call_alignment = 1;
+  /// What every caller sets aside at the bottom of its frame for its callee's arguments.
+  uint8_t home_area = 0;
   FrameChain chain = FrameChain::kNone;
   /// The frame record ends the frame, so it gives the caller's stack pointer too.
   bool record_ends_frame = true;

@@ -62,8 +62,10 @@ std::optional<Cursor> caller_on_top_of_stack(WalkContext& context, const Cursor&
   } else {
     // At a function's entry the stack is one word short of alignment, and a frame mends that.
     const bool is_unaligned = (sp + context.arch.word_size) % context.arch.call_alignment == 0;
-    if (context.arch.call_alignment == 1 || !is_unaligned ||
-        context.code.likeness(top) == Likeness::kNone) {
+    if (context.arch.call_alignment == 1 || !is_unaligned) return std::nullopt;
+    // Where the chain is kept, both peers follow it past a leaf's caller. Only proof outranks that.
+    const bool has_chain = context.arch.chain_is_kept && caller_by_frame_pointer(context, callee);
+    if (context.code.likeness(top) < (has_chain ? Likeness::kAfterCall : Likeness::kDoubtful)) {
       return std::nullopt;
     }
   }
@@ -117,6 +119,21 @@ std::optional<Cursor> caller_of_leaf(WalkContext& context, const Cursor& callee)
   if (!callee.was_interrupted()) return std::nullopt;
   return context.arch.has_link_register() ? caller_by_link_register(context, callee)
                                           : caller_on_top_of_stack(context, callee);
+}
+
+bool ends_frame_chain(WalkContext& context, const Cursor& frame) {
+  const Architecture& arch = context.arch;
+  const auto fp = frame.registers.get(arch.fp);
+  if (!arch.chain_is_kept || arch.chain != FrameChain::kRecordAtPointer || !fp ||
+      (frame.trust != Trust::kFramePointer && frame.trust != Trust::kCfi)) {
+    return false;
+  }
+  // Code that keeps no chain, such as a JIT's, can leave a zero there too, but not near the top.
+  const bool is_near_top = context.is_near_top(context.sp(frame));
+  if (*fp == 0)
+    return is_near_top || (arch.has_link_register() && context.site(frame).module != nullptr);
+  return *fp >= context.sp(frame) && context.memory.word(*fp + arch.word_size) == 0 &&
+         (is_near_top || context.memory.word(*fp) == 0);
 }
 
 std::optional<Cursor> caller_by_frame_pointer(WalkContext& context, const Cursor& callee) {

@@ -7,8 +7,21 @@ namespace {
 using symbols::UnwindRules;
 
 constexpr uint64_t kNullPageEnd = 4096;
-// Above a thread's first frame there is little but its thread-local storage.
-constexpr uint64_t kMostStackAboveEntry = 4096;
+
+/// Where each system's threads begin. Their symbols often lack the rule that says so, or have a
+/// wrong one. An interrupted `clone` may be the parent's call.
+bool is_thread_entry(WalkContext& context, const Cursor& frame, Site& site) {
+  constexpr auto kEntries = std::to_array<std::string_view>(
+      {"_start", "clone", "__clone", "clone3", "__clone3", "thread_start", "_thread_start",
+       "start_wqthread", "RtlUserThreadStart", "_RtlUserThreadStart", "__RtlUserThreadStart@8"});
+  const symbols::Resolution* symbol = context.code.symbol_at(site, context.lookup_address(frame));
+  if (symbol == nullptr || frame.was_interrupted()) return false;
+  // A PUBLIC record has no end, so it also names the functions after it that have no symbol.
+  constexpr uint64_t kLargestEntry = 128;
+  const uint64_t start = site.module->base + to_number(symbol->outer.start);
+  return context.pc(frame) - start < kLargestEntry &&
+         std::ranges::find(kEntries, symbol->outer.function) != kEntries.end();
+}
 
 bool run_call_frame_rules(WalkContext& context, const UnwindRules& rules, const Cursor& callee,
                           Cursor& caller) {
@@ -66,7 +79,9 @@ bool makes_progress(const WalkContext& context, const Cursor& callee, const Curs
 }  // namespace
 
 RuleOutcome caller_by_rules(WalkContext& context, const Cursor& callee, Cursor& caller) {
-  const UnwindRules* rules = context.site(callee).rules;
+  Site& site = context.site(callee);
+  if (is_thread_entry(context, callee, site)) return RuleOutcome::kOutermost;
+  const UnwindRules* rules = site.rules;
   if (rules == nullptr) return RuleOutcome::kUnusable;
   if (rules->kind == UnwindRules::Kind::kOutermost) return RuleOutcome::kOutermost;
 
@@ -85,8 +100,7 @@ RuleOutcome caller_by_rules(WalkContext& context, const Cursor& callee, Cursor& 
   const uint64_t pc = context.code.stripped(context.pc(caller));
   caller.registers.set(arch.pc, pc);
   if (pc < kNullPageEnd && caller.trust != Trust::kSignal) {
-    const bool is_near_top = context.memory.from(sp).size() <= kMostStackAboveEntry;
-    return pc == 0 && is_near_top ? RuleOutcome::kOutermost : RuleOutcome::kUnusable;
+    return pc == 0 && context.is_near_top(sp) ? RuleOutcome::kOutermost : RuleOutcome::kUnusable;
   }
   return makes_progress(context, callee, caller) ? RuleOutcome::kCaller : RuleOutcome::kUnusable;
 }

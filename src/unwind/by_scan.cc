@@ -36,7 +36,8 @@ class Scanner {
     const auto above = std::ranges::upper_bound(ranges, sp, {}, &snapshot::MemoryRange::address);
     const bool is_in_guard_page = callee_.was_interrupted() && context_.memory.from(sp).empty() &&
                                   above != ranges.end() && above->address - sp < kLargestFrame;
-    const uint64_t start = is_in_guard_page ? above->address : sp;
+    const uint64_t start =
+        is_in_guard_page ? above->address : sp + (callee_.was_interrupted() ? 0 : arch_.home_area);
     return start + -start % arch_.word_size;
   }
 

@@ -114,7 +114,11 @@ Likeness CodeMap::judge(uint64_t return_address) {
   const auto function = function_at(address - 1);
   if (function && function->size != 0) return Likeness::kPossible;
   if (!function && symbols_of(*module) != nullptr) return Likeness::kNone;
-  return address % kUsualFunctionAlignment == 0 ? Likeness::kDoubtful : Likeness::kPossible;
+  // With no map to tell code from data, pointers to data are commoner still.
+  const bool may_be_data =
+      snapshot_.mapping_at(address) == nullptr && arch_.instruction_alignment == 1;
+  const uint64_t alignment = may_be_data ? arch_.word_size : kUsualFunctionAlignment;
+  return return_address % alignment == 0 ? Likeness::kDoubtful : Likeness::kPossible;
 }
 
 }  // namespace fwk::unwind

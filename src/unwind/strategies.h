@@ -25,6 +25,9 @@ std::optional<Cursor> caller_by_signal_frame(WalkContext& context, const Cursor&
 /// For an interrupted function that has made no frame, or a call that landed outside code.
 std::optional<Cursor> caller_of_leaf(WalkContext& context, const Cursor& callee);
 
+/// True for the frame that ends a chain which all code keeps: the thread's first.
+bool ends_frame_chain(WalkContext& context, const Cursor& frame);
+
 std::optional<Cursor> caller_by_frame_pointer(WalkContext& context, const Cursor& callee);
 
 /// Searches the stack for the return address. `chained`, the frame pointer's answer if it gave one,

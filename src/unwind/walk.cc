@@ -13,22 +13,7 @@ constexpr size_t kMostFrames = 1 << 20;
 // Each of these steps can leave the stack pointer where it was or lower it, so they could cycle.
 constexpr int kMostStepsWithoutRise = 256;
 
-/// Where each system's threads begin. Their symbols often lack the rule that says so.
-bool is_thread_entry(const Frame& frame) {
-  constexpr auto kEntries = std::to_array<std::string_view>(
-      {"_start", "clone", "__clone", "clone3", "__clone3", "thread_start", "_thread_start",
-       "start_wqthread", "RtlUserThreadStart", "_RtlUserThreadStart", "__RtlUserThreadStart@8"});
-  return frame.symbol != nullptr && frame.pc != frame.lookup_address &&
-         std::ranges::find(kEntries, frame.symbol->outer.function) != kEntries.end();
-}
-
-/// A chain that all code keeps ends with a null frame pointer.
-bool ends_chain(const WalkContext& context, const Cursor& frame) {
-  return context.arch.chain_is_kept && context.arch.cpu != stack::Cpu::kX86 &&
-         frame.trust == Trust::kFramePointer && frame.registers.get(context.arch.fp) == 0;
-}
-
-bool find_caller(WalkContext& context, const Frame& frame, const Cursor& callee, Cursor& caller) {
+bool find_caller(WalkContext& context, const Cursor& callee, Cursor& caller) {
   const auto take = [&](const std::optional<Cursor>& found) {
     if (found) caller = *found;
     return found.has_value();
@@ -36,7 +21,7 @@ bool find_caller(WalkContext& context, const Frame& frame, const Cursor& callee,
   if (take(caller_by_signal_frame(context, callee))) return true;
   const RuleOutcome outcome = caller_by_rules(context, callee, caller);
   if (outcome == RuleOutcome::kCaller) return true;
-  if (outcome == RuleOutcome::kOutermost || is_thread_entry(frame) || ends_chain(context, callee)) {
+  if (outcome == RuleOutcome::kOutermost || ends_frame_chain(context, callee)) {
     return false;
   }
   if (take(caller_of_leaf(context, callee))) return true;
@@ -69,7 +54,7 @@ void walk_thread(WalkContext& context, const snapshot::Registers& registers,
     const bool is_past_stack = !callee.was_interrupted() && callee.trust != Trust::kLeaf &&
                                context.memory.from(context.sp(callee)).empty() && frames.size() > 2;
     if (is_past_stack || !callee.registers.has(context.arch.sp) || frames.size() == kMostFrames ||
-        !context.spend(context.arch.word_size) || !find_caller(context, frame, callee, caller)) {
+        !context.spend(context.arch.word_size) || !find_caller(context, callee, caller)) {
       return;
     }
     if (context.sp(caller) <= context.sp(callee) && ++steps_without_rise > kMostStepsWithoutRise) {

@@ -47,6 +47,12 @@ struct WalkContext {
 
   Site& site(const Cursor& cursor) { return code.site_at(lookup_address(cursor)); }
 
+  /// Above a thread's first frame there is little but its thread-local storage.
+  bool is_near_top(uint64_t stack_address) {
+    constexpr uint64_t kMostStackAboveEntry = 4096;
+    return memory.from(stack_address).size() <= kMostStackAboveEntry;
+  }
+
   /// A caller of which only these two registers are known.
   Cursor caller_at(uint64_t return_address, uint64_t stack_pointer, Trust trust) const {
     Cursor caller{.trust = trust};
