@@ -2,38 +2,19 @@
 
 #include <unistd.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <cerrno>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "base/unicode.h"
+#include "cli/arguments.h"
 
 namespace fwk::cli {
 namespace {
 
 constexpr int kFailure = 1;
-
-void declare(CLI::App& app, const Argument& argument) {
-  const std::string names(argument.names);
-  const std::string help(argument.help);
-  std::visit(
-      [&]<typename T>(T* target) {
-        if constexpr (std::is_same_v<T, bool>) {
-          app.add_flag(names, *target, help);
-        } else {
-          CLI::Option* option = app.add_option(names, *target, help);
-          option->type_name(std::string(argument.value_name))->required(argument.required);
-          // Otherwise a repeatable option would also take the positional arguments after it.
-          if (option->nonpositional()) option->allow_extra_args(false);
-          if (*target != T()) option->capture_default_str();
-        }
-      },
-      argument.target);
-}
+constexpr std::string_view kVersionLine = "faultwake " FAULTWAKE_VERSION "\n";
 
 int finish(const Result<int>& outcome) {
   if (outcome) return *outcome;
@@ -72,21 +53,13 @@ std::string overview(std::span<const std::unique_ptr<Command>> commands, std::st
 
 int run_command(Command& command, std::string_view program, std::span<char*> argv) {
   const Usage usage = command.usage();
-  CLI::App app{std::string(usage.summary), std::string(program)};
-  app.set_version_flag("-V,--version", "faultwake " FAULTWAKE_VERSION,
-                       "Print the version and exit");
-  app.footer(fmt::format("Example:\n  {}", usage.example));
-  for (const Argument& argument : usage.arguments) declare(app, argument);
-  try {
-    app.parse(static_cast<int>(argv.size()), argv.data());
-  } catch (const CLI::CallForHelp&) {
-    return print_and_finish(app.help());
-  } catch (const CLI::CallForVersion& version) {
-    return print_and_finish(fmt::format("{}\n", version.what()));
-  } catch (const CLI::ParseError& mistake) {
-    warn(fmt::format("{} (see {} --help)", mistake.what(), program));
+  const Result<Request> request = parse_arguments(usage.arguments, argv);
+  if (!request) {
+    warn(fmt::format("{} (see {} --help)", request.error().message, program));
     return kBadUsage;
   }
+  if (*request == Request::kHelp) return print_and_finish(help_text(usage, program));
+  if (*request == Request::kVersion) return print_and_finish(kVersionLine);
   return finish(command.run());
 }
 
@@ -98,9 +71,7 @@ int run_one_of(std::span<const std::unique_ptr<Command>> commands, std::span<cha
     }
   }
   const std::string_view first = argv.size() > 1 ? argv[1] : "--help";
-  if (first == "--version" || first == "-V") {
-    return print_and_finish("faultwake " FAULTWAKE_VERSION "\n");
-  }
+  if (first == "--version" || first == "-V") return print_and_finish(kVersionLine);
   const auto is_help = [](std::string_view word) {
     return word == "--help" || word == "-h" || word == "help";
   };
