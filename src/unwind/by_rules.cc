@@ -99,9 +99,7 @@ RuleOutcome caller_by_rules(WalkContext& context, const Cursor& callee, Cursor& 
 
   const uint64_t pc = context.code.stripped(context.pc(caller));
   caller.registers.set(arch.pc, pc);
-  if (pc < kNullPageEnd && caller.trust != Trust::kSignal) {
-    return pc == 0 && context.is_near_top(sp) ? RuleOutcome::kOutermost : RuleOutcome::kUnusable;
-  }
+  if (pc < kNullPageEnd && caller.trust != Trust::kSignal) return RuleOutcome::kNullCaller;
   return makes_progress(context, callee, caller) ? RuleOutcome::kCaller : RuleOutcome::kUnusable;
 }
 

@@ -107,14 +107,11 @@ class Scanner {
     for (; confirmed < kConfirmingFrames && context_.spend(1); ++confirmed) {
       const RuleOutcome outcome = caller_by_rules(context_, frame, caller);
       if (outcome == RuleOutcome::kOutermost && confirmed > 0) return Evidence::kFor;
-      if (outcome != RuleOutcome::kCaller) {
-        // Rules can fail for want of a register. With all that they read, they found a null word.
-        const bool ran = context_.site(frame).rules != nullptr &&
-                         outcome == RuleOutcome::kUnusable && caller.registers.has(arch_.pc) &&
-                         caller.registers.has(arch_.sp);
-        if (ran) return Evidence::kAgainst;
-        break;
+      if (outcome == RuleOutcome::kNullCaller) {
+        const bool may_be_entry = confirmed > 0 && context_.is_near_top(context_.sp(caller));
+        return may_be_entry ? Evidence::kNeutral : Evidence::kAgainst;
       }
+      if (outcome != RuleOutcome::kCaller) break;
       if (caller.trust == Trust::kSignal ||
           read_signal_frame(arch_.cpu, context_.memory, context_.sp(caller))) {
         return Evidence::kFor;

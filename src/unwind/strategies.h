@@ -10,10 +10,11 @@
 namespace fwk::unwind {
 
 enum class RuleOutcome {
-  kCaller,     ///< The caller is set.
-  kOutermost,  ///< The rules say that there is no caller.
-  kOffStack,   ///< They point past the part of the stack that was saved.
-  kUnusable,   ///< There are no rules, or they give nonsense.
+  kCaller,      ///< The caller is set.
+  kOutermost,   ///< The rules say that there is no caller.
+  kNullCaller,  ///< They give a null or tiny return address, which may mean the same.
+  kOffStack,    ///< They point past the part of the stack that was saved.
+  kUnusable,    ///< There are no rules, or they give nonsense.
 };
 
 /// Follows the unwind rules of the frame's code.

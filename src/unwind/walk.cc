@@ -24,6 +24,7 @@ bool find_caller(WalkContext& context, const Cursor& callee, Cursor& caller) {
   if (outcome == RuleOutcome::kOutermost || ends_frame_chain(context, callee)) {
     return false;
   }
+  if (outcome == RuleOutcome::kNullCaller && context.is_near_top(context.sp(caller))) return false;
   if (take(caller_of_leaf(context, callee))) return true;
   const std::optional<Cursor> chained = caller_by_frame_pointer(context, callee);
   // Whatever a scan could find then lies inside this frame.
