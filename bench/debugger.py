@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from plain_dump import Registers
 
 DONE = "<<done>>"
+# What gdb says of a frame whose rules leave the return address undefined, on x86-64 and on arm64.
+NO_CALLER = "Outermost frame: outermost|Register 30 was not saved"
 SETTINGS = [
     "set debuginfod enabled off",
     "set debug-file-directory /nonexistent",
@@ -68,7 +70,7 @@ class Debugger:
             found[int(thread)] = TrueThread(
                 {name: int(value, 16) for name, value in values},
                 [int(address, 16) for address in addresses],
-                "Outermost frame: outermost" in self.ask("frame apply -1 info frame"),
+                bool(re.search(NO_CALLER, self.ask("frame apply -1 info frame"))),
             )
         return found
 

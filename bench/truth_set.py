@@ -151,7 +151,16 @@ def crash_native(name: str) -> None:
 def emulated(program: Program) -> Iterator[tuple[int, Debugger]]:
     with tempfile.TemporaryDirectory() as folder:
         socket = Path(folder, "gdb")
-        prefix: list[str | Path] = ["qemu-aarch64", "-L", ARM64, "-g", socket]
+        # gdb 13 cannot read the signal frames of the default CPU, which has SVE.
+        prefix: list[str | Path] = [
+            "qemu-aarch64",
+            "-cpu",
+            "neoverse-n1",
+            "-L",
+            ARM64,
+            "-g",
+            socket,
+        ]
         with running(program, prefix) as pid, debugger() as gdb:
             for command in [f"set sysroot {ARM64}", f"file {program.command[0]}"]:
                 gdb.ask(command)

@@ -23,12 +23,16 @@ void BodyDecoder::decode(const RangeEntry& function, std::string_view text, uint
   pieces_.clear();
   while (!text.empty()) {
     std::string_view line = take_line(text);
-    take_prefix(line, "INLINE ") ? add_inline(line) : add_line(line);
+    if (!take_prefix(line, "INLINE ")) {
+      add_line(line);
+    } else if (!add_inline(line, /*has_call_file=*/true)) {
+      add_inline(line, /*has_call_file=*/false);  // An older form.
+    }
   }
   make_rows();
 }
 
-bool BodyDecoder::place(uint64_t address, uint64_t size, Piece& piece) const {
+inline bool BodyDecoder::place(uint64_t address, uint64_t size, Piece& piece) const {
   const uint64_t end = address + size;
   if (address >= wanted_end_ || end <= wanted_begin_ || end <= address) return false;
   piece.start = std::max(address, function_.address) - function_.address;
@@ -47,18 +51,20 @@ void BodyDecoder::add_line(std::string_view line) {
   if (fields.ok()) pieces_.push_back(piece);
 }
 
-void BodyDecoder::add_inline(std::string_view fields_text) {
+bool BodyDecoder::add_inline(std::string_view fields_text, bool has_call_file) {
   Fields fields(fields_text);
-  Piece piece{.level = fields.decimal() + 1, .line = fields.decimal(), .file = kNone};
-  // An older form lacks the call's file, which leaves an odd number of fields from here.
-  if (std::ranges::count(trim(fields.rest()), ' ') % 2 == 1) piece.file = fields.decimal();
-  piece.origin = fields.decimal();
+  Piece piece{.level = fields.decimal() + 1,
+              .line = fields.decimal(),
+              .file = has_call_file ? fields.decimal() : kNone,
+              .origin = fields.decimal()};
   const size_t earlier = pieces_.size();
-  while (fields.ok() && !fields.at_end()) {
+  do {
     const uint64_t address = fields.hex();
     if (place(address, fields.hex(), piece)) pieces_.push_back(piece);
-  }
-  if (!fields.ok() || piece.level == 0 || piece.level > kMostInlineDepth) pieces_.resize(earlier);
+  } while (fields.ok() && !fields.at_end());
+  if (fields.ok() && piece.level > 0 && piece.level <= kMostInlineDepth) return true;
+  pieces_.resize(earlier);
+  return false;
 }
 
 void BodyDecoder::make_rows() {

@@ -39,7 +39,7 @@ class BodyDecoder {
   };
 
   void add_line(std::string_view line);
-  void add_inline(std::string_view fields_text);
+  bool add_inline(std::string_view fields_text, bool has_call_file);
   bool place(uint64_t address, uint64_t size, Piece& piece) const;
   void make_rows();
   uint32_t add_row(uint32_t position);

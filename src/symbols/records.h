@@ -52,18 +52,18 @@ class Fields {
   }();
 
   template <unsigned kBase>
-  uint64_t number() {
+  [[gnu::always_inline]] uint64_t number() {
     constexpr ptrdiff_t kMostDigits = 16;
-    const char* start = next_;
+    // A local, as the compiler must take any char to be a possible alias of `next_`.
+    const char* at = next_;
     uint64_t value = 0;
-    for (; next_ != end_; ++next_) {
-      const uint8_t digit = kDigitValues[static_cast<uint8_t>(*next_)];
+    for (; at != end_; ++at) {
+      const uint8_t digit = kDigitValues[static_cast<uint8_t>(*at)];
       if (digit >= kBase) break;
       value = value * kBase + digit;
     }
-    if (next_ == start || next_ - start > kMostDigits || (next_ != end_ && *next_ != ' ')) {
-      ok_ = false;
-    }
+    if (at == next_ || at - next_ > kMostDigits || (at != end_ && *at != ' ')) ok_ = false;
+    next_ = at;
     skip_spaces();
     return value;
   }
