@@ -1,5 +1,5 @@
 faultwake_layer(cli
-  USES base stack report signature
+  USES base stack debuginfo report signature
   EXCLUDE main.cc stackwalk_main.cc)
 
 add_executable(faultwake main.cc)

@@ -8,6 +8,7 @@ namespace fwk::cli {
 
 // Each is defined in the file of its name.
 std::unique_ptr<Command> stackwalk_command();
+std::unique_ptr<Command> dump_syms_command();
 std::unique_ptr<Command> signature_command();
 std::unique_ptr<Command> submit_command();
 

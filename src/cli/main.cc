@@ -4,6 +4,7 @@ int main(int argc, char** argv) {
   using namespace fwk::cli;
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(stackwalk_command());
+  commands.push_back(dump_syms_command());
   commands.push_back(signature_command());
   commands.push_back(submit_command());
   return run_one_of(commands, {argv, static_cast<size_t>(argc)});
