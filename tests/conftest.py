@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from programs import STACKWALK
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +20,14 @@ def _private_environment(tmp_path_factory):
     """Keeps the tests out of the user's cache, and away from any symbol server of theirs."""
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ.pop("DEBUGINFOD_URLS", None)
+
+
+@pytest.fixture
+def linked_as(tmp_path):
+    """Gives the stackwalker under another name."""
+
+    def link(name):
+        (tmp_path / name).symlink_to(STACKWALK.resolve())
+        return tmp_path / name
+
+    return link

@@ -1,4 +1,5 @@
 faultwake_layer(report USES base stack wire snapshot symbols locate unwind)
+faultwake_fuzzer(report report)
 
 find_path(MINGW_HEADERS ntstatus.h PATHS /usr/share/mingw-w64/include NO_DEFAULT_PATH REQUIRED)
 set(generator "${CMAKE_CURRENT_SOURCE_DIR}/windows_names.cmake")

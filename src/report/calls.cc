@@ -82,7 +82,8 @@ BreakpadThreads::BreakpadThreads(const snapshot::Snapshot& snapshot) {
 }
 
 SymbolStatus symbol_status(const Report& report, const snapshot::LoadedModule& module) {
-  const auto& located = report.walk.modules[&module - report.snapshot.modules.data()];
+  const size_t position = &module - report.snapshot.modules.data();
+  const auto& located = report.walk.modules[position];
   if (!located || !report.searched_for_symbols) return {};
   SymbolStatus status{.url = located->url, .problem = located->problem};
   switch (located->outcome) {
@@ -94,7 +95,7 @@ SymbolStatus symbol_status(const Report& report, const snapshot::LoadedModule& m
       }
       break;
     case locate::Outcome::kCorrupt: status.corrupt = true; break;
-    default: status.missing = true;
+    default: status.missing = report.is_on_a_stack[position];
   }
   return status;
 }

@@ -77,6 +77,7 @@ struct BreakpadThreads {
 /// What became of one module's symbols. All is false for a module that the walk had no need of.
 struct SymbolStatus {
   bool loaded = false;
+  /// They were not found, and a frame needed them.
   bool missing = false;
   bool corrupt = false;
   std::string_view url;

@@ -67,7 +67,9 @@ void write_unread_streams(const snapshot::Snapshot& snapshot, bool named, Output
       named ? "\nUnimplemented streams encountered:\n" : "\nUnknown streams encountered:\n";
   for (const snapshot::UnreadStream& stream : snapshot.unread_streams) {
     const std::string_view name = wire::stream_name(stream.type);
-    if (name.empty() == named) continue;
+    // rust-minidump has readers for these two, so it does not list them.
+    const bool is_implemented = name == "LinuxEnviron" || name == "ThreadInfoListStream";
+    if (name.empty() == named || is_implemented) continue;
     out << std::exchange(heading, "") << "Stream " << Hex(stream.type, 8) << ' ' << name
         << (named ? " (" : "(") << vendor_of(stream.type) << ") @ " << Hex(stream.offset, 8)
         << '\n';

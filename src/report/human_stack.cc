@@ -46,6 +46,11 @@ void StackWriter::write_place(const Call& call) const {
   const bool is_breakpad = options_.dialect == Dialect::kBreakpad;
   auto [module, offset] = breakpad_place(report_.snapshot, call);
   if (!is_breakpad) offset = frame.lookup_address - call.start();
+  if (!is_breakpad && call.has_line() && !frame.symbol->inlines.empty()) {
+    // The line is that of the outermost inlined call, so rust-minidump measures from there.
+    offset =
+        frame.lookup_address - frame.module->base - to_number(frame.symbol->inlines.back().start);
+  }
 
   out_ << (call.number < 10 ? " " : "") << call.number << "  ";
   if (frame.module == nullptr && (module.empty() || !is_breakpad)) {

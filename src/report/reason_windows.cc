@@ -79,7 +79,8 @@ std::string breakpad_windows_reason(const snapshot::Exception& exception) {
 std::string last_error_name(uint32_t error) {
   constexpr uint32_t kVisualCppFacility = 109;  // raised when a delay-loaded DLL is missing
   std::string_view name = windows_error_name(error);
-  if (name.empty()) name = ntstatus_name(error);
+  // One number can be both, as WAIT_TIMEOUT and STATUS_TIMEOUT are.
+  if (!name.starts_with("ERROR_") && !ntstatus_name(error).empty()) name = ntstatus_name(error);
   if (!name.empty()) return std::string(name);
   name = windows_error_name(error & 0xffff);
   if (error >> 28 != 0 && (error >> 16 & 0xfff) == kVisualCppFacility && !name.empty()) {

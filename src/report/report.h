@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "report/crash.h"
 #include "report/side_data.h"
@@ -16,14 +17,14 @@ struct Report {
   const unwind::Walk& walk;
   /// None if the snapshot has no exception.
   std::optional<Crash> crash;
+  /// For each of the snapshot's modules, whether any frame is in it.
+  std::vector<bool> is_on_a_stack;
   SideData side_data;
   /// False if the walk had nowhere to look, so that no module's symbols count as missing.
   bool searched_for_symbols = true;
 };
 
 /// The snapshot and the walk must outlive the report.
-inline Report analyse(const snapshot::Snapshot& snapshot, const unwind::Walk& walk) {
-  return {snapshot, walk, analyse_crash(snapshot)};
-}
+Report analyse(const snapshot::Snapshot& snapshot, const unwind::Walk& walk);
 
 }  // namespace fwk::report
