@@ -24,6 +24,8 @@ Registers = dict[str, int]
 
 @dataclass(frozen=True)
 class Binary:
+    # Clients and converters both name a library by its SONAME.
+    name: str
     build_id: bytes
     code_offsets: list[range]
 
@@ -43,7 +45,10 @@ def read_binary(path: str) -> Binary | None:
             for load in loads
             if load["p_flags"] & 1
         ]
-        return Binary(bytes.fromhex(next(notes.iter_notes())["n_desc"]), code) if notes else None
+        dynamic = elf.get_section_by_name(".dynamic")  # type: ignore[no-untyped-call]
+        name = next((tag.soname for tag in dynamic.iter_tags("DT_SONAME")), path)
+        build_id = bytes.fromhex(next(notes.iter_notes())["n_desc"]) if notes else None
+        return Binary(name, build_id, code) if build_id else None
 
 
 def guest_mappings(pid: int, root: Path) -> list[Mapping]:
@@ -55,6 +60,8 @@ def guest_mappings(pid: int, root: Path) -> list[Mapping]:
             is_first = all(other.path != mapping.path for other in found)
             if is_first and any(mapping.offset in code for code in binary.code_offsets):
                 mapping = replace(mapping, permissions="r-xp")
+        elif not mapping.path and mapping.permissions == "r--p":  # The signal trampoline.
+            mapping = replace(mapping, permissions="r-xp")
         if binary or not mapping.path:
             found.append(mapping)
     return found
@@ -101,7 +108,7 @@ def module_entries(writer: Writer, mappings: Sequence[Mapping]) -> list[bytes]:
         if binary is None and path != "[vdso]":
             continue
         own = [m for m in mappings if m.path == path]
-        name = writer.text(path if binary else "linux-gate.so")
+        name = writer.text(binary.name if binary else "linux-gate.so")
         record = writer.add(b"LEpB" + (binary.build_id if binary else b"vdso"))
         place = struct.pack("<QIII", own[0].start, own[-1].end - own[0].start, 0, 0)
         entries.append(place + name + bytes(52) + record + bytes(24))

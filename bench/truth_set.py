@@ -121,7 +121,7 @@ class Recorder:
 
 def runs_generated_code(addresses: Sequence[int], mappings: Sequence[Mapping]) -> bool:
     """gdb only guesses at a JIT's frames, so such a stack has no truth to score against."""
-    generated = [m for m in mappings if "x" in m.permissions and not m.path]
+    generated = [m for m in mappings if m.permissions == "rwxp" and not m.path]
     return any(m.start <= address < m.end for m in generated for address in addresses)
 
 

@@ -19,12 +19,16 @@ bool is_outside_code(WalkContext& context, const Cursor& frame) {
 /// After a function's own call returns, the link register still points into that function.
 bool link_is_stale(WalkContext& context, uint64_t pc, uint64_t link) {
   if (context.snapshot.module_at(pc) != context.snapshot.module_at(link)) return false;
+
   const auto function = context.code.function_at(pc);
   const auto linked = context.code.function_at(link - context.arch.call_distance);
   if (function && linked && (function->size != 0 || function->start != linked->start)) {
     return function->start == linked->start;
   }
-  // A call to just below the pc, from outside that stretch, is the call that is running.
+  if (context.arch.cpu == stack::Cpu::kArm64) {
+  if (const auto has_frame = arm64_has_frame(context.snapshot.memory, pc)) return *has_frame;
+}
+// A call to just below the pc, from outside that stretch, is the call that is running.
   constexpr uint64_t kSmallFunction = 512;
   const CallSite call = context.code.call_before(link);
   if (call.kind == CallSite::Kind::kDirect && pc - call.target < kSmallFunction &&
@@ -148,7 +152,7 @@ std::optional<Cursor> caller_by_frame_pointer(WalkContext& context, const Cursor
   const auto saved_pc = context.memory.word(record + arch.word_size);
   if (record < context.sp(callee) || !saved_fp || !saved_pc) return std::nullopt;
   const uint64_t pc = context.code.stripped(*saved_pc);
-  if (!context.code.may_be_code(pc)) return std::nullopt;
+  if (!context.code.may_be_code(pc) || pc % arch.instruction_alignment != 0) return std::nullopt;
 
   // Outside every module, only the next link of the chain shows that this is a record at all.
   const bool continues = *saved_fp > record && context.memory.word(*saved_fp);

@@ -88,6 +88,25 @@ CallSite call_if(bool is_call) {
 
 }  // namespace
 
+std::optional<bool> arm64_has_frame(const snapshot::Memory& memory, uint64_t pc) {
+  constexpr int kMostInstructions = 256;
+  for (int count = 0; count < kMostInstructions; ++count) {
+    ByteReader code(memory.bytes_at(pc, 4));
+    const uint32_t instruction = code.u32();
+    const bool loads_record = (instruction & 0xfe407fff) == 0xa8407bfd;   // ldp x29, x30, [sp]
+    const bool stores_record = (instruction & 0xfe407fff) == 0xa8007bfd;  // stp x29, x30, [sp]
+    const bool links_record = (instruction & 0xffc003ff) == 0x910003fd;   // add x29, sp, #n
+    const bool returns = (instruction & 0xfffff000) == 0xd65f0000;
+    const bool jumps_to_register = (instruction & 0xfefff000) == 0xd61f0000;
+    if (!code.ok() || jumps_to_register) break;
+    if (loads_record || arm64_call(instruction, pc).kind != Kind::kNoCall) return true;
+    if (stores_record || links_record || returns) return false;
+    // The frame is the same on both sides of a conditional branch, so only `b` is followed.
+    pc += instruction >> 26 == 0b000101 ? sign_extended(instruction << 2, 28) : 4;
+  }
+  return std::nullopt;
+}
+
 CallSite find_call_site(stack::Cpu cpu, const snapshot::Memory& memory, uint64_t return_address) {
   using stack::Cpu;
   const bool is_thumb = cpu == Cpu::kArm && return_address % 2 == 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "snapshot/memory.h"
 #include "stack/cpu.h"
@@ -22,5 +23,9 @@ struct CallSite {
 };
 
 CallSite find_call_site(stack::Cpu cpu, const snapshot::Memory& memory, uint64_t return_address);
+
+/// Whether the arm64 function running at `pc` has linked its frame record, judged by the next thing
+/// that it does which needs to know. None if the saved code ends first.
+std::optional<bool> arm64_has_frame(const snapshot::Memory& memory, uint64_t pc);
 
 }  // namespace fwk::unwind
