@@ -257,6 +257,14 @@ def test_frames_that_many_threads_share_are_written_as_any_other(store, tmp_path
         assert [each["frames"] for each in threads_of(2000, *flags)] == [alone["frames"]] * 2000
 
 
+def test_text_that_many_threads_share_is_written_as_any_other(store, tmp_path):
+    path = Dump(stack=calls(3), threads=2000).write(tmp_path / "threads.dmp")
+    lines = output("--pipe", path, store).split("\n\n")[1].splitlines()
+    first = [line.removeprefix("0|") for line in lines[:5]]
+    assert lines == [f"{thread}|{frame}" for thread in range(2000) for frame in first]
+    assert output(path, store).count("\n 4  app!recurse() [app.cc : 30 + 0xf]\n") == 2000
+
+
 def test_many_dumps_give_a_line_each_in_order(store, junk, tmp_path):
     dumps = [Dump(address=number).write(tmp_path / f"{number}.dmp") for number in range(100)]
     dumps[40:40] = [junk, tmp_path / "absent"]

@@ -101,7 +101,7 @@ class HumanWriter {
         stacks_(report, options, out),
         breakpad_threads_(report.snapshot) {}
 
-  Status write() const {
+  Status write() {
     const snapshot::Snapshot& snapshot = report_.snapshot;
     const size_t count =
         is_breakpad() ? breakpad_threads_.positions.size() : snapshot.threads.size();
@@ -141,7 +141,7 @@ class HumanWriter {
     return is_breakpad() ? breakpad_threads_.positions[number] : number;
   }
 
-  void write_thread(size_t number, bool is_requesting) const {
+  void write_thread(size_t number, bool is_requesting) {
     const snapshot::Snapshot& snapshot = report_.snapshot;
     const size_t position = position_of(number);
     const bool stands_alone = options_.extent == Extent::kCrashFrames;
@@ -160,7 +160,7 @@ class HumanWriter {
   const Report& report_;
   const HumanOptions& options_;
   Output& out_;
-  const StackWriter stacks_;
+  StackWriter stacks_;
   const BreakpadThreads breakpad_threads_;
 };
 

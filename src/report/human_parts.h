@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/calls.h"
+#include "report/call_memo.h"
 #include "report/human.h"
 
 // The pieces of the report for people.
@@ -21,7 +21,7 @@ class StackWriter {
  public:
   StackWriter(const Report& report, const HumanOptions& options, Output& out);
 
-  void write(size_t position) const;
+  void write(size_t position);
 
  private:
   void write_place(const Call& call) const;
@@ -37,6 +37,7 @@ class StackWriter {
   Output& out_;
   const unsigned digits_;
   std::vector<Label> labels_;
+  CallMemo places_;
 };
 
 /// The stack between a frame and its caller.

@@ -34,7 +34,11 @@ void write_unloaded_offsets(const std::vector<UnloadedPlace>& places, Output& ou
 }  // namespace
 
 StackWriter::StackWriter(const Report& report, const HumanOptions& options, Output& out)
-    : report_(report), options_(options), out_(out), digits_(address_digits(report)) {
+    : report_(report),
+      options_(options),
+      out_(out),
+      digits_(address_digits(report)),
+      places_(report) {
   const int width = options.dialect == Dialect::kBreakpad ? 5 : 6;
   for (const auto& [name, number] : shown_registers(report.snapshot.system.cpu, options.dialect)) {
     labels_.push_back({fmt::format(" {:>{}} = ", name, width), number});
@@ -84,14 +88,14 @@ void StackWriter::write_registers(const snapshot::Registers& registers) const {
   out_ << '\n';
 }
 
-void StackWriter::write(size_t position) const {
+void StackWriter::write(size_t position) {
   if (options_.stack_pointers)
     return write_stack_pointers(report_, position, options_.stack_contents, out_);
   const bool is_breakpad = options_.dialect == Dialect::kBreakpad;
   const std::vector<unwind::Frame>& frames = report_.walk.threads[position];
   if (frames.empty()) out_ << (is_breakpad ? " <no frames>\n" : "<no frames>\n");
   for_each_call(frames, [&](const Call& call) {
-    write_place(call);
+    out_.reuse(places_.text_for(call), [&] { write_place(call); });
     if (options_.extent == Extent::kCrashFrames) return;
     if (call.is_inlined) {
       out_ << (is_breakpad ? " \n    Found by: inline record\n" : "    Found by: inlining\n");

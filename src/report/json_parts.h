@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "base/json_writer.h"
@@ -35,6 +36,15 @@ class ReportJson : public JsonWriter {
   void optional_member(std::string_view name, const Content& content, Write&& write) {
     key(name);
     content ? write(*content) : value(nullptr);
+  }
+
+  /// Writes the object in `memo`; or, if that is empty, the one that `write()` gives, kept there.
+  template <typename Write>
+  void reuse(std::string& memo, Write&& write) {
+    if (!memo.empty()) return raw(memo);
+    const size_t start = text().size();
+    write();
+    memo = text().substr(text().find('{', start));
   }
 
   void drain() {

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "report/calls.h"
+#include "report/call_memo.h"
 #include "report/json.h"
 #include "report/json_parts.h"
 #include "report/names.h"
@@ -46,12 +46,11 @@ void write_socorro_frame(const Report& report, const Call& call, bool with_regis
   if (with_registers) write_registers(report, frame.registers, Dialect::kBreakpad, json);
   json.member("trust", trust_name(frame.trust));
   json.end_object();
-  json.drain();
 }
 
 /// With a `crashing_number` it is the copy of the crashing thread, which has other members.
 void write_socorro_thread(const Report& report, size_t position,
-                          std::optional<size_t> crashing_number, ReportJson& json) {
+                          std::optional<size_t> crashing_number, CallMemo& memo, ReportJson& json) {
   const std::vector<unwind::Frame>& frames = report.walk.threads[position];
   const size_t total = count_calls(frames);
   size_t kept = 0;
@@ -59,7 +58,11 @@ void write_socorro_thread(const Report& report, size_t position,
   json.key("frames").begin_array();
   for_each_call(frames, [&](const Call& call) {
     if (!socorro_keeps(call.number, total)) return;
-    write_socorro_frame(report, call, crashing_number && call.number == 0, json);
+    const auto write = [&] {
+      write_socorro_frame(report, call, crashing_number && call.number == 0, json);
+    };
+    crashing_number ? write() : json.reuse(memo.text_for(call), write);
+    json.drain();
     ++kept;
   });
   json.end_array();
@@ -171,6 +174,7 @@ void write_socorro_json(const Report& report, const JsonOptions& options, Output
   const BreakpadThreads threads(snapshot);
   const std::optional<std::string> reason = breakpad_reason(snapshot);
   const std::optional<size_t> crashing = reason ? threads.requesting : std::nullopt;
+  CallMemo memo(report);
   ReportJson json(report, options.style, out);
   json.begin_object();
   json.key("crash_info").object([&] {
@@ -182,7 +186,7 @@ void write_socorro_json(const Report& report, const JsonOptions& options, Output
   });
   if (crashing) {
     json.key("crashing_thread");
-    write_socorro_thread(report, threads.positions[*crashing], crashing, json);
+    write_socorro_thread(report, threads.positions[*crashing], crashing, memo, json);
   }
   write_socorro_modules(report, json);
   json.key("sensitive").object([&] { json.member("exploitability", "ERROR: dump not analyzed"); });
@@ -190,7 +194,7 @@ void write_socorro_json(const Report& report, const JsonOptions& options, Output
   write_socorro_system(report, json);
   json.member("thread_count", threads.positions.size());
   json.key("threads").array(threads.positions, [&](size_t position) {
-    write_socorro_thread(report, position, std::nullopt, json);
+    write_socorro_thread(report, position, std::nullopt, memo, json);
   });
   json.end_object();
   json.drain();

@@ -1,47 +1,12 @@
 #include <algorithm>
 
 #include "base/path.h"
-#include "report/calls.h"
+#include "report/call_memo.h"
 #include "report/json_parts.h"
 #include "report/names.h"
 
 namespace fwk::report {
 namespace {
-
-/// The text of frames already written. Threads mostly wait in the same few places, and a copy costs
-/// a tenth of writing a frame afresh.
-class FrameMemo {
- public:
-  /// Writes the frame's remembered text, or else calls `write` and remembers what it wrote.
-  template <typename Write>
-  void write(const unwind::Frame& frame, size_t number, ReportJson& json, Write&& write) {
-    const uint64_t hash = (frame.lookup_address + (number << 32)) * 0x9e3779b97f4a7c15;
-    Slot& slot = slots_[hash >> (64 - kSlotBits)];
-    const bool is_same = slot.frame != nullptr && slot.number == number &&
-                         slot.frame->trust == frame.trust &&
-                         slot.frame->lookup_address == frame.lookup_address;
-    if (is_same && !slot.text.empty()) return json.raw(slot.text);
-    const size_t start = json.text().size();
-    write();
-    // Kept at the second sight, so that frames that never repeat are never copied.
-    slot.text = is_same ? json.text().substr(json.text().find('{', start)) : "";
-    slot.frame = &frame;
-    slot.number = number;
-  }
-
- private:
-  static constexpr unsigned kSlotBits = 11;
-
-  struct Slot {
-    const unwind::Frame* frame = nullptr;
-    size_t number = 0;
-    std::string text;
-  };
-  std::vector<Slot> slots_{size_t{1} << kSlotBits};
-};
-
-/// With fewer threads, setting the memo up costs more than it saves.
-constexpr size_t kThreadsWorthMemo = 32;
 
 void write_source(const symbols::SourceFrame& source, ReportJson& json) {
   json.object([&] {
@@ -141,11 +106,10 @@ void write_crashing_thread(const Report& report, size_t position, ReportJson& js
 }
 
 void write_threads(const Report& report, ReportJson& json) {
-  std::optional<FrameMemo> memo;
-  if (report.walk.threads.size() >= kThreadsWorthMemo) memo.emplace();
+  CallMemo memo(report);
   const auto write_one = [&](const unwind::Frame& frame, size_t number) {
-    const auto write = [&] { write_frame(report, frame, number, false, json); };
-    memo ? memo->write(frame, number, json, write) : write();
+    json.reuse(memo.text_for({number, frame}),
+               [&] { write_frame(report, frame, number, false, json); });
   };
   json.begin_array();
   for (size_t position = 0; position < report.walk.threads.size(); ++position) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #include "base/bytes.h"
@@ -20,14 +21,24 @@ bool is_plain(std::string_view text) {
   return special == 0;
 }
 
+/// Eight digits at once, in the order of text: reports are mostly addresses.
+uint64_t hex_digits(uint32_t number) {
+  constexpr uint64_t kEachByte = 0x0101010101010101;
+  uint64_t nibbles = number;
+  nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
+  nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
+  nibbles = (nibbles | nibbles << 4) & 0x0f0f0f0f0f0f0f0f;
+  const uint64_t is_letter = (nibbles + 6 * kEachByte) >> 4 & kEachByte;
+  return __builtin_bswap64(nibbles + '0' * kEachByte + is_letter * ('a' - '0' - 10));
+}
+
 }  // namespace
 
 Hex::Hex(uint64_t value, unsigned digits) {
   const unsigned count = std::clamp<unsigned>((std::bit_width(value) + 3) / 4, digits, 16);
   start_ = 16 - count;
-  for (size_t i = text_.size(); i-- > start_ + 2U; value >>= 4) {
-    text_[i] = "0123456789abcdef"[value & 0xf];
-  }
+  const std::array halves{hex_digits(value >> 32), hex_digits(value)};
+  std::memcpy(text_.data() + 2, halves.data(), sizeof halves);
   text_[start_] = '0';
   text_[start_ + 1] = 'x';
 }
@@ -47,6 +58,7 @@ Output& Output::operator<<(Field field) {
 }
 
 void Output::flush() {
+  ++flushes_;
   if (size_ != 0) sink_({buffer_.get(), std::exchange(size_, 0)});
 }
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
 
 namespace fwk::report {
@@ -61,6 +62,19 @@ class Output {
   Output& operator<<(Shown shown);
   Output& operator<<(Field field);
 
+  /// Writes `memo`; or, if that is empty, calls `write()` and tries to keep its text there.
+  template <typename Write>
+  void reuse(std::string& memo, Write&& write) {
+    if (!memo.empty()) {
+      *this << memo;
+      return;
+    }
+    const size_t start = size_;
+    const size_t flushes = flushes_;
+    write();
+    if (flushes == flushes_) memo.assign(buffer_.get() + start, size_ - start);
+  }
+
   /// Gives the sink all that it has not had yet.
   void flush();
 
@@ -72,6 +86,7 @@ class Output {
   Sink sink_;
   std::unique_ptr<char[]> buffer_ = std::make_unique_for_overwrite<char[]>(kCapacity);
   size_t size_ = 0;
+  size_t flushes_ = 0;
 };
 
 }  // namespace fwk::report

@@ -1,7 +1,7 @@
 #include "report/pipe.h"
 
 #include "base/path.h"
-#include "report/calls.h"
+#include "report/call_memo.h"
 #include "report/names.h"
 
 namespace fwk::report {
@@ -47,22 +47,28 @@ void write_module_lines(const snapshot::Snapshot& snapshot, Output& out) {
   out << '\n';
 }
 
+void write_call(const snapshot::Snapshot& snapshot, const Call& call, Output& out) {
+  const BreakpadPlace place = breakpad_place(snapshot, call);
+  out << call.number << '|' << Field{place.module} << '|';
+  if (call.source != nullptr) out << Field{call.source->function};
+  if (call.has_line()) {
+    out << '|' << Field{call.source->file} << '|' << *call.source->line << '|';
+  } else {
+    out << "|||";
+  }
+  out << Hex(place.offset) << '\n';
+}
+
 void write_frame_lines(const Report& report, const BreakpadThreads& threads, bool truncates,
                        Output& out) {
+  CallMemo memo(report);
   for (const size_t number : threads.order) {
+    const std::string prefix = std::to_string(number) + '|';
     const auto& frames = report.walk.threads[threads.positions[number]];
     const size_t count = truncates ? count_calls(frames) : 0;
     for_each_call(frames, [&](const Call& call) {
       if (!socorro_keeps(call.number, count)) return;
-      const BreakpadPlace place = breakpad_place(report.snapshot, call);
-      out << number << '|' << call.number << '|' << Field{place.module} << '|';
-      if (call.source != nullptr) out << Field{call.source->function};
-      if (call.has_line()) {
-        out << '|' << Field{call.source->file} << '|' << *call.source->line << '|';
-      } else {
-        out << "|||";
-      }
-      out << Hex(place.offset) << '\n';
+      (out << prefix).reuse(memo.text_for(call), [&] { write_call(report.snapshot, call, out); });
     });
   }
 }
