@@ -63,7 +63,8 @@ class WalkedDump {
                                                   const StackwalkPlan& plan,
                                                   locate::Locator& locator);
 
-  WalkedDump(MappedFile file, snapshot::Snapshot snapshot, locate::Locator& locator);
+  WalkedDump(MappedFile file, snapshot::Snapshot snapshot, const StackwalkPlan& plan,
+             locate::Locator& locator);
   WalkedDump(const WalkedDump&) = delete;
 
   const report::Report& report() const { return report_; }

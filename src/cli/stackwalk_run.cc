@@ -21,6 +21,19 @@ namespace {
 using report::Output;
 using report::Report;
 
+bool is_socorros(ReportFormat format) {
+  return format == ReportFormat::kSocorroJson || format == ReportFormat::kSocorroHybrid;
+}
+
+/// Loading the instruction decoder is an eighth of a small walk, so only formats that show it pay.
+report::Depth depth_for(const StackwalkPlan& plan) {
+  const bool shows_reason_alone =
+      plan.format == ReportFormat::kPipe || is_socorros(plan.format) ||
+      (plan.format == ReportFormat::kHuman && plan.human.dialect == report::Dialect::kBreakpad &&
+       plan.cyborg_file.empty());
+  return shows_reason_alone ? report::Depth::kReason : report::Depth::kFull;
+}
+
 /// Gives `write` an Output into the file at `path`, or standard output.
 template <typename Write>
 Status write_to(const std::string& path, const StackwalkPlan& plan, Write&& write) {
@@ -38,7 +51,7 @@ Status render(const Report& report, ReportFormat format, const StackwalkPlan& pl
   if (format == ReportFormat::kSocorroHybrid) write_socorro_pipe(report, out);
   if (format == ReportFormat::kHybrid || format == ReportFormat::kSocorroHybrid)
     out << report::kPipeEndMarker;
-  if (format == ReportFormat::kSocorroJson || format == ReportFormat::kSocorroHybrid) {
+  if (is_socorros(format)) {
     write_socorro_json(report, plan.json, out);
   } else {
     write_json(report, plan.json, out);
@@ -103,11 +116,15 @@ class OrderedLines {
 
 }  // namespace
 
-WalkedDump::WalkedDump(MappedFile file, snapshot::Snapshot snapshot, locate::Locator& locator)
+WalkedDump::WalkedDump(MappedFile file, snapshot::Snapshot snapshot, const StackwalkPlan& plan,
+                       locate::Locator& locator)
     : file_(std::move(file)),
       snapshot_(std::move(snapshot)),
       walk_(unwind::walk(snapshot_, locator)),
-      report_(report::analyse(snapshot_, walk_)) {}
+      report_(report::analyse(snapshot_, walk_, depth_for(plan))) {
+  report_.side_data = plan.side_data;
+  report_.searched_for_symbols = plan.has_symbol_sources;
+}
 
 Result<std::unique_ptr<WalkedDump>> WalkedDump::open(const std::string& path,
                                                      const StackwalkPlan& plan,
@@ -115,10 +132,7 @@ Result<std::unique_ptr<WalkedDump>> WalkedDump::open(const std::string& path,
   FWK_TRY(MappedFile file, MappedFile::open(path));
   Result<snapshot::Snapshot> snapshot = snapshot::read_snapshot(file.bytes());
   if (!snapshot) return snapshot.error().about(path);
-  auto dump = std::make_unique<WalkedDump>(std::move(file), *std::move(snapshot), locator);
-  dump->report_.side_data = plan.side_data;
-  dump->report_.searched_for_symbols = plan.has_symbol_sources;
-  return dump;
+  return std::make_unique<WalkedDump>(std::move(file), *std::move(snapshot), plan, locator);
 }
 
 Result<Destination> Destination::open(const std::string& path, const StackwalkPlan& plan) {
@@ -152,9 +166,7 @@ Result<int> walk_one(const StackwalkPlan& plan) {
   const auto dump = WalkedDump::open(path, plan, locator);
   progress.reset();
   if (!dump) {
-    const bool is_socorro =
-        plan.format == ReportFormat::kSocorroJson || plan.format == ReportFormat::kSocorroHybrid;
-    return is_socorro ? fail_as_socorro(dump.error(), plan) : dump.error();
+    return is_socorros(plan.format) ? fail_as_socorro(dump.error(), plan) : dump.error();
   }
   const Report& report = (*dump)->report();
   warn_about(report, plan);

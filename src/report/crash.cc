@@ -167,12 +167,13 @@ std::vector<Inconsistency> find_inconsistencies(const Snapshot& snapshot,
 
 }  // namespace
 
-std::optional<Crash> analyse_crash(const Snapshot& snapshot) {
+std::optional<Crash> analyse_crash(const Snapshot& snapshot, Depth depth) {
   if (!snapshot.exception) return std::nullopt;
   const snapshot::Exception& exception = *snapshot.exception;
   Crash crash{.reason = reason_of(snapshot.system, exception, Dialect::kRustMinidump),
               .fault = fault_of(snapshot.system, exception),
               .address = address_of(snapshot.system, exception)};
+  if (depth == Depth::kReason) return crash;
   crash.is_stack_overflow = crash.fault == Fault::kStackOverflow;
   crash.in_guard_page = crash.fault == Fault::kGuardPage;
 

@@ -67,7 +67,12 @@ struct Crash {
   std::vector<Inconsistency> inconsistencies;
 };
 
+enum class Depth : uint8_t {
+  kFull,
+  kReason,  ///< Only the reason, fault and address: all that Breakpad's and Socorro's formats show.
+};
+
 /// None without an exception. It points into the snapshot.
-std::optional<Crash> analyse_crash(const snapshot::Snapshot& snapshot);
+std::optional<Crash> analyse_crash(const snapshot::Snapshot& snapshot, Depth depth);
 
 }  // namespace fwk::report

@@ -2,8 +2,8 @@
 
 namespace fwk::report {
 
-Report analyse(const snapshot::Snapshot& snapshot, const unwind::Walk& walk) {
-  Report report{snapshot, walk, analyse_crash(snapshot),
+Report analyse(const snapshot::Snapshot& snapshot, const unwind::Walk& walk, Depth depth) {
+  Report report{snapshot, walk, analyse_crash(snapshot, depth),
                 std::vector<bool>(snapshot.modules.size())};
   for (const std::vector<unwind::Frame>& frames : walk.threads) {
     for (const unwind::Frame& frame : frames) {

@@ -25,6 +25,7 @@ struct Report {
 };
 
 /// The snapshot and the walk must outlive the report.
-Report analyse(const snapshot::Snapshot& snapshot, const unwind::Walk& walk);
+Report analyse(const snapshot::Snapshot& snapshot, const unwind::Walk& walk,
+               Depth depth = Depth::kFull);
 
 }  // namespace fwk::report
