@@ -187,7 +187,7 @@ class Stackwalk final : public Command {
 
   Status read_annotations() {
     if (annotations_file_.empty()) return {};
-    const Status read = [&]() -> Status {
+    Status read = [&]() -> Status {
       FWK_TRY(const std::string text, read_file(annotations_file_));
       Result<report::SideData> data = report::parse_side_data(text);
       if (!data) return data.error().about(annotations_file_);

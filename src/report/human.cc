@@ -43,6 +43,7 @@ void write_loaded_modules(const Report& report, const HumanOptions& options, Out
 
 void write_unloaded_modules(const Report& report, Output& out) {
   std::vector<const LoadedModule*> modules;
+  modules.reserve(report.snapshot.unloaded_modules.size());
   for (const LoadedModule& module : report.snapshot.unloaded_modules) modules.push_back(&module);
   std::ranges::stable_sort(
       modules, {}, [](const auto* module) { return std::pair(module->base, module->size); });

@@ -88,7 +88,7 @@ std::string os_name(const snapshot::System& system) {
 }
 
 std::string os_version(const snapshot::System& system, Dialect dialect) {
-  const std::string extra = system.os_extra.value_or("");
+  std::string extra = system.os_extra.value_or("");
   if (!system.os_version) return extra;
   const auto [major, minor, build] = *system.os_version;
   const std::string number = fmt::format("{}.{}.{}", major, minor, build);

@@ -100,7 +100,8 @@ std::string what_happened(const Report& report) {
   if (crash->fault == Fault::kRequested)
     return "The program did not crash: it asked for this dump.";
   const std::string cause = cause_of(report.snapshot, *crash);
-  if (cause.empty()) return fmt::format("The program crashed with {}.", crash->reason);
+  if (cause.empty())
+    return fmt::format("The program crashed, and the reason given is {}.", crash->reason);
   return fmt::format("The program crashed: {}.", cause);
 }
 
@@ -151,9 +152,8 @@ std::vector<std::string> findings_of(const Report& report) {
 }
 
 std::vector<std::string> warnings_of(const Report& report) {
-  std::vector<std::string> warnings;
-  for (const std::string& damage : report.snapshot.damage)
-    warnings.push_back("damaged dump: " + damage);
+  std::vector<std::string> warnings = report.snapshot.damage;
+  for (std::string& damage : warnings) damage.insert(0, "damaged dump: ");
   for (const snapshot::LoadedModule& module : report.snapshot.modules) {
     const SymbolStatus status = symbol_status(report, module);
     if (status.problem.empty()) continue;
