@@ -1,1 +1,1 @@
-faultwake_layer(unwind USES base stack cfi snapshot symbols locate)
+faultwake_layer(unwind USES base stack cfi snapshot symbols debuginfo locate)

@@ -26,9 +26,9 @@ bool link_is_stale(WalkContext& context, uint64_t pc, uint64_t link) {
     return function->start == linked->start;
   }
   if (context.arch.cpu == stack::Cpu::kArm64) {
-  if (const auto has_frame = arm64_has_frame(context.snapshot.memory, pc)) return *has_frame;
-}
-// A call to just below the pc, from outside that stretch, is the call that is running.
+    if (const auto has_frame = arm64_has_frame(context.snapshot.memory, pc)) return *has_frame;
+  }
+  // A call to just below the pc, from outside that stretch, is the call that is running.
   constexpr uint64_t kSmallFunction = 512;
   const CallSite call = context.code.call_before(link);
   if (call.kind == CallSite::Kind::kDirect && pc - call.target < kSmallFunction &&

@@ -47,11 +47,11 @@ TEST(Arm64Frame, IsJudgedByWhatTheCodeDoesNext) {
     const std::vector<uint8_t> code = *from_hex(hex);
     return arm64_has_frame(snapshot::Memory({{0x1000, code}}, std::endian::little), 0x1000);
   };
-  EXPECT_EQ(has_frame("1f2003d5c0035fd6"), false); // nop; ret
-  EXPECT_EQ(has_frame("fd7bbfa9fd03009110000094"), false); // stp x29, x30; mov x29, sp; bl
-  EXPECT_EQ(has_frame("fd7bc1a8c0035fd6"), true); // ldp x29, x30; ret
-  EXPECT_EQ(has_frame("02000014c0035fd610000094"), true); // b .+8; ret; bl
-  EXPECT_EQ(has_frame("00000014"), std::nullopt); // b .
+  EXPECT_EQ(has_frame("1f2003d5c0035fd6"), false);          // nop; ret
+  EXPECT_EQ(has_frame("fd7bbfa9fd03009110000094"), false);  // stp x29, x30; mov x29, sp; bl
+  EXPECT_EQ(has_frame("fd7bc1a8c0035fd6"), true);           // ldp x29, x30; ret
+  EXPECT_EQ(has_frame("02000014c0035fd610000094"), true);   // b .+8; ret; bl
+  EXPECT_EQ(has_frame("00000014"), std::nullopt);           // b .
 }
 
 TEST(CallSites, OnMipsAndRiscv) {

@@ -76,10 +76,35 @@ std::optional<cfi::Fde> MemoryTables::fde_at(const snapshot::LoadedModule& modul
   return fde && fde->covers(address) ? fde : std::nullopt;
 }
 
-const UnwindRules* MemoryTables::rules_at(const snapshot::LoadedModule& module, uint64_t address) {
+std::optional<UnwindRules> MemoryTables::dwarf_rules(const snapshot::LoadedModule& module,
+                                                     uint64_t address) {
   const auto fde = fde_at(module, address);
   const auto row = fde ? cfi::row_at(*fde, address) : std::nullopt;
-  return row ? &rules_.emplace_back(rules_of_row(*row, fde->cie, arch_)) : nullptr;
+  return row ? std::optional(rules_of_row(*row, fde->cie, arch_)) : std::nullopt;
+}
+
+std::optional<UnwindRules> MemoryTables::windows_rules(const snapshot::LoadedModule& module,
+                                                       uint64_t address) {
+  const snapshot::MemoryRange* first = snapshot_.memory.range_at(module.base);
+  if (first == nullptr) return std::nullopt;
+  const auto [place, is_new] = images_.try_emplace(module.base);
+  if (is_new) {
+    std::vector<debuginfo::LoadedImage::Piece> pieces = {{0, from(module.base)}};
+    const snapshot::MemoryRange* last = &snapshot_.memory.ranges().back();
+    for (const auto* range = first + 1; range <= last && module.contains(range->address); ++range) {
+      pieces.push_back({range->address - module.base, range->bytes});
+    }
+    place->second = debuginfo::LoadedImage::open(arch_.cpu, module.size, pieces);
+  }
+  if (!place->second) return std::nullopt;
+  const uint64_t offset = address - module.base;
+  return symbols::compile_cfi(place->second->unwind_records(offset), offset, arch_.cpu);
+}
+
+const UnwindRules* MemoryTables::rules_at(const snapshot::LoadedModule& module, uint64_t address) {
+  auto rules = snapshot_.system.os == snapshot::Os::kWindows ? windows_rules(module, address)
+                                                             : dwarf_rules(module, address);
+  return rules ? &rules_.emplace_back(*std::move(rules)) : nullptr;
 }
 
 }  // namespace fwk::unwind

@@ -1,19 +1,22 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <list>
+#include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "cfi/table.h"
+#include "debuginfo/loaded_image.h"
 #include "snapshot/snapshot.h"
 #include "symbols/unwind_rules.h"
 #include "unwind/architecture.h"
 
 namespace fwk::unwind {
 
-/// The DWARF unwind tables that a snapshot's own memory holds: whole ones in a core file or a full
-/// dump, and in our dumps the entries that the stacks need.
+/// The unwind tables that a snapshot's own memory holds: whole ones, DWARF's or Windows', in a core
+/// file or a full dump, and in our dumps the entries that the stacks need.
 class MemoryTables final : private cfi::Memory {
  public:
   MemoryTables(const snapshot::Snapshot& snapshot, const Architecture& arch);
@@ -25,11 +28,17 @@ class MemoryTables final : private cfi::Memory {
 
  private:
   Bytes from(uint64_t address) const override;
+  std::optional<symbols::UnwindRules> dwarf_rules(const snapshot::LoadedModule& module,
+                                                  uint64_t address);
+  std::optional<symbols::UnwindRules> windows_rules(const snapshot::LoadedModule& module,
+                                                    uint64_t address);
 
   const snapshot::Snapshot& snapshot_;
   const Architecture& arch_;
   const cfi::Layout layout_;
-  std::deque<symbols::UnwindRules> rules_;
+  std::list<symbols::UnwindRules> rules_;
+  /// By base address; null for an image whose tables were not saved.
+  std::map<uint64_t, std::unique_ptr<debuginfo::LoadedImage>> images_;
 };
 
 }  // namespace fwk::unwind

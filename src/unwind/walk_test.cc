@@ -210,6 +210,29 @@ STACK WIN 4 140 20 0 0 0 0 0 0 1 $T0 $ebp = $eip $T0 4 + ^ = $ebp $T0 ^ = $esp $
   EXPECT_THAT(frames(), ElementsAre("top/context", "fpo/cfi", "framed/cfi", "_start/cfi"));
 }
 
+TEST(WindowsTables, AreUsedWhereTheDumpHoldsThem) {
+  std::string headers(0x200, '\0');
+  const auto put = [&](size_t at, std::vector<uint32_t> words) {
+    headers.replace(at, words.size() * 4, as_text(bytes_of_all(words)));
+  };
+  put(0x3c, {0x40, 0x4550});
+  put(0x40 + 160, {0x100, 12});          // The table of functions,
+  put(0x100, {0x1000, 0x1100, 0x120});   // its one entry,
+  put(0x120, {0x00020501, 0x30015205});  // and that one's prologue: push rbx; sub rsp, 48.
+  DumpBuilder dump(Cpu::kAmd64, wire::kPlatformWindows);
+  dump.module("app.exe", kApp, 0x10000)
+      .thread(1, {{"rip", kApp + 0x1040}, {"rsp", kStack}})
+      .words(kStack, {0, kApp + 0x3003, 0, 0, 0, 0, 77, kApp + 0x2005})
+      .memory(kApp, headers);
+  const snapshot::Snapshot snapshot = dump.snapshot();
+  locate::Locator locator({});
+  const std::vector<Frame> frames = walk(snapshot, locator).threads.at(0);
+  ASSERT_EQ(frames.size(), 2U);
+  EXPECT_EQ(frames[1].pc, kApp + 0x2005);
+  EXPECT_EQ(frames[1].trust, Trust::kCfi);
+  EXPECT_EQ(frames[1].registers.get(*stack::find_register(Cpu::kAmd64, "rbx")), 77U);
+}
+
 TEST_F(Walker, FollowsRiscvFrameRecordsAndMipsRules) {
   start(Cpu::kRiscv64, "FUNC 100 100 0 caller\n")
       .thread(1, {{"pc", kLibrary + 0x10}, {"sp", kStack}, {"s0", kStack + 32}})
