@@ -1,3 +1,7 @@
 faultwake_layer(base LINKS Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(fwk_base PUBLIC FAULTWAKE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(json_writer.cc PROPERTIES COMPILE_OPTIONS -O3)  # to vectorise its scan
+if(FAULTWAKE_SANITIZE MATCHES undefined)
+  # RapidJSON 1.1 adds to a null pointer to find that its buffer is empty.
+  set_property(SOURCE json_writer.cc json_tree.cc APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+endif()
