@@ -1,4 +1,5 @@
-faultwake_layer(base LINKS Threads::Threads ${CMAKE_DL_LIBS})
+faultwake_static_library(z)
+faultwake_layer(base LINKS Threads::Threads static::z ${CMAKE_DL_LIBS})
 target_compile_definitions(fwk_base PUBLIC FAULTWAKE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(json_writer.cc PROPERTIES COMPILE_OPTIONS -O3)  # to vectorise its scan
 if(FAULTWAKE_SANITIZE MATCHES undefined)

@@ -11,5 +11,6 @@ std::unique_ptr<Command> stackwalk_command();
 std::unique_ptr<Command> dump_syms_command();
 std::unique_ptr<Command> signature_command();
 std::unique_ptr<Command> submit_command();
+std::unique_ptr<Command> symbols_describe_command();
 
 }  // namespace fwk::cli

@@ -7,5 +7,6 @@ int main(int argc, char** argv) {
   commands.push_back(dump_syms_command());
   commands.push_back(signature_command());
   commands.push_back(submit_command());
+  commands.push_back(symbols_describe_command());
   return run_one_of(commands, {argv, static_cast<size_t>(argc)});
 }

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/symbol_options.h"
 
 namespace fwk::cli {
 namespace {
@@ -37,7 +38,7 @@ class Stackwalk final : public Command {
   explicit Stackwalk(Persona persona) { plan_.persona = persona; }
 
   Usage usage() override {
-    return {
+    Usage own{
         "stackwalk",
         "Walk the stacks of a minidump, microdump or core file",
         "faultwake-stackwalk --json crash.dmp symbols/",
@@ -76,6 +77,7 @@ class Stackwalk final : public Command {
          {"--no-color", &ignored_, "Accepted for rust-minidump; there is never colour"},
          {"--features", &features_, "Accepted for rust-minidump; all analysis is always done",
           "SET"}}};
+    return symbol_options_.added_to(std::move(own));
   }
 
   Result<int> run() override {
@@ -91,7 +93,8 @@ class Stackwalk final : public Command {
       if (plan_.warns && access(path.c_str(), R_OK) != 0)
         warn(errno_error("cannot read symbols from", path).message);
     }
-    plan_.has_symbol_sources = !plan_.symbols.folders.empty();
+    plan_.has_symbol_sources = !plan_.symbols.folders.empty() || !plan_.symbols.servers.empty() ||
+                               plan_.symbols.uses_local_files;
     plan_.symbols.cache_folder = locate::user_cache_folder();
     return plan_.format == ReportFormat::kJsonLines ? walk_many(plan_) : walk_one(plan_);
   }
@@ -168,6 +171,7 @@ class Stackwalk final : public Command {
     if (jobs_ < 0) return invalid("--jobs cannot be negative");
     plan_.jobs = jobs_;
     plan_.shows_progress = !no_progress_;
+    FWK_CHECK(symbol_options_.apply(plan_.symbols));
     FWK_CHECK(choose_format());
     FWK_CHECK(sort_paths());
     return choose_layout();
@@ -201,6 +205,7 @@ class Stackwalk final : public Command {
   }
 
   StackwalkPlan plan_;
+  SymbolOptions symbol_options_;
   std::string dump_;
   std::vector<std::string> more_paths_;
   std::string format_name_;

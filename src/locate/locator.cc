@@ -1,20 +1,17 @@
 #include "locate/locator.h"
 
-#include <algorithm>
 #include <cstdlib>
-#include <mutex>
-#include <unordered_map>
 
-#include "locate/store_layout.h"
+#include "base/parallel.h"
+#include "base/path.h"
+#include "locate/downloader.h"
+#include "locate/local_search.h"
+#include "locate/upload_folder.h"
 
 namespace fwk::locate {
 namespace {
 
-// Each open file holds a descriptor.
-constexpr size_t kMostOpenFiles = 256;
-constexpr size_t kMostMemoryPerFile = 32 << 20;
-
-using Symbols = std::shared_ptr<const symbols::SymbolFile>;
+constexpr size_t kMostDownloadsAtOnce = 8;
 
 }  // namespace
 
@@ -26,59 +23,72 @@ std::string user_cache_folder() {
 }
 
 struct Locator::State {
-  struct OpenFile {
-    Symbols symbols;
-    uint64_t last_use = 0;
-  };
+  explicit State(Options given) : options(std::move(given)) {}
 
-  Result<Symbols> open(const std::string& path, const FileStamp& stamp) {
-    const std::lock_guard lock(mutex);
-    auto place = files.find(path);
-    if (place == files.end() || place->second.symbols->stamp() != stamp ||
-        place->second.symbols->memory_used() > kMostMemoryPerFile) {
-      const std::string indexes =
-          options.cache_folder.empty() ? "" : options.cache_folder + "/indexes";
-      FWK_TRY(Symbols opened, symbols::SymbolFile::open(path, indexes, options.depth));
-      if (files.size() >= kMostOpenFiles) {
-        files.erase(std::ranges::min_element(
-            files, {}, [](const auto& file) { return file.second.last_use; }));
+  void search_uploads(const stack::Module& module, Findings& findings) {
+    for (const std::string& path : UploadFolder(options.upload_folder).symbol_paths(module)) {
+      const Result<Symbols> symbols = files.open(path);
+      if (!symbols) {
+        findings.note(symbols.error());
+        continue;
       }
-      place = files.insert_or_assign(path, OpenFile{std::move(opened)}).first;
+      path.ends_with(".sym") ? findings.settle(*symbols) : findings.offer(*symbols);
+      UploadFolder::note_use(parent_folder(path));
     }
-    place->second.last_use = ++uses;
-    return place->second.symbols;
+  }
+
+  /// `module` has safe names, and `code_path` is where the report says its binary was.
+  Findings search_machine(const stack::Module& module, const std::string& code_path) {
+    Findings findings;
+    if (module.debug_id.empty() && module.code_id.empty() && !module.file_id) return findings;
+    if (!options.upload_folder.empty()) search_uploads(module, findings);
+    LocalSearch search(options, cache, files, module, findings);
+    for (const std::string& folder : options.folders) {
+      if (!findings.is_settled()) search.search(folder);
+    }
+    if (options.uses_local_files && !findings.is_settled()) {
+      if (code_path.starts_with('/')) search.try_file(code_path);
+      search.search(std::string(kSystemDebugFolder));
+    }
+    search.finish();
+    return findings;
   }
 
   const Options options;
-  std::mutex mutex;
-  std::unordered_map<std::string, OpenFile> files;
-  uint64_t uses = 0;
+  const Cache cache{options};
+  OpenFiles files{cache, options.depth};
+  Downloader downloader{options, cache, files};
 };
 
-Locator::Locator(Options options) : state_(new State{std::move(options)}) {}
+Locator::Locator(Options options) : state_(std::make_unique<State>(std::move(options))) {}
 
 Locator::~Locator() = default;
 
+bool Locator::has_servers() const {
+  return !state_->options.servers.empty();
+}
+
 Located Locator::find(const stack::Module& module) {
-  Located located;
-  const std::optional<std::string> relative = breakpad_path(module);
-  if (!relative) return located;
-  for (const std::string& folder : state_->options.folders) {
-    const bool is_single_file = folder.ends_with(".sym");
-    const std::string path = is_single_file ? folder : folder + "/" + *relative;
-    const Result<FileStamp> stamp = stamp_of(path);
-    const Result<Symbols> symbols = stamp ? state_->open(path, *stamp) : stamp.error();
-    if (symbols) {
-      const symbols::Header& header = (*symbols)->header();
-      if (is_single_file && header.module.debug_id != module.debug_id) continue;
-      return {Outcome::kFound, *symbols, header.url};
-    }
-    if (symbols.error().kind == ErrorKind::kNotFound) continue;
-    const bool is_corrupt = symbols.error().kind == ErrorKind::kInvalid;
-    located = {.outcome = is_corrupt ? Outcome::kCorrupt : Outcome::kFailed,
-               .problem = symbols.error().message};
+  const stack::Module safe = with_safe_names(module);
+  Findings findings = state_->search_machine(safe, module.code_file);
+  if (!findings.is_settled() && has_servers()) {
+    const Result<Symbols> fetched = state_->downloader.fetch(safe);
+    fetched ? findings.settle(*fetched) : findings.note(fetched.error());
   }
-  return located;
+  return findings.result();
+}
+
+void Locator::prefetch(std::span<const stack::Module* const> modules) {
+  std::vector<stack::Module> wanted;
+  for (const stack::Module* module : modules) {
+    stack::Module safe = with_safe_names(*module);
+    if (state_->downloader.known(safe)) continue;
+    if (state_->search_machine(safe, module->code_file).is_settled()) continue;
+    wanted.push_back(std::move(safe));
+  }
+  parallel_for(
+      wanted.size(), [&](size_t i) { std::ignore = state_->downloader.fetch(wanted[i]); },
+      kMostDownloadsAtOnce);
 }
 
 }  // namespace fwk::locate

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/limited_child.h"
 #include "stack/module.h"
 #include "symbols/symbol_file.h"
 
@@ -27,11 +31,39 @@ struct Located {
   std::string problem;
 };
 
+struct Server {
+  enum class Layout { kBreakpad, kMicrosoft, kDebuginfod };
+
+  /// From "URL", "breakpad=URL", "microsoft=URL" or "debuginfod=URL".
+  static Result<Server> parse(std::string_view text);
+
+  Layout layout = Layout::kBreakpad;
+  std::string url;
+};
+
+/// The sources are tried in the order that they have here.
 struct Options {
-  /// Symbol stores, or single `.sym` files, in the order to try them.
+  /// The folder of a server's uploaded symbols, as `UploadFolder` lays it out.
+  std::string upload_folder;
+  /// Symbol stores, `.build-id` trees, build folders or single files.
   std::vector<std::string> folders;
-  /// Where indexes are kept; nothing is kept if empty.
+  /// Whether to try the files that a dump names, and /usr/lib/debug.
+  bool uses_local_files = false;
+  std::vector<Server> servers;
+
+  /// Where indexes, converted files and downloads are kept; nothing is kept if empty.
   std::string cache_folder;
+  /// Other places than the cache's own for downloads, and for files in the making.
+  std::string download_folder;
+  std::string temporary_folder;
+  uint64_t cache_size = uint64_t{20} << 30;
+
+  std::chrono::seconds download_timeout{1000};
+  /// How long a server that lacked a module is not asked for it again.
+  std::chrono::seconds miss_lifetime{600};
+  /// How long a server that failed is left alone.
+  std::chrono::seconds retry_delay{10};
+  ChildLimits converter_limits{std::chrono::minutes(10), uint64_t{16} << 30};
   symbols::IndexDepth depth = symbols::IndexDepth::kRecords;
 };
 
@@ -45,7 +77,13 @@ class Locator {
   explicit Locator(Options options);
   ~Locator();
 
+  /// Ids may be in any letter case. With no debug id, it goes by the code id or the file id.
   Located find(const stack::Module& module);
+
+  bool has_servers() const;
+
+  /// Downloads side by side what `find` would have to download for each of these in turn.
+  void prefetch(std::span<const stack::Module* const> modules);
 
  private:
   struct State;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/path.h"
+#include "unwind/prefetch.h"
 #include "unwind/strategies.h"
 
 namespace fwk::unwind {
@@ -73,6 +74,7 @@ bool is_sdk(const snapshot::LoadedModule& module) {
 
 Walk walk(const snapshot::Snapshot& snapshot, locate::Locator& locator) {
   WalkContext context(snapshot, locator);
+  if (locator.has_servers()) prefetch_likely_modules(context, locator);
   Walk result;
   result.threads.reserve(snapshot.threads.size());
   std::vector<Frame> frames;

@@ -1,0 +1,45 @@
+#include "cli/symbol_options.h"
+
+#include <algorithm>
+
+namespace fwk::cli {
+
+Usage SymbolOptions::added_to(Usage usage) {
+  usage.arguments.insert(
+      usage.arguments.end(),
+      {{"--symbols-url", &urls_,
+        "A Breakpad symbol server, microsoft=URL or debuginfod=URL; repeat it in the order to ask",
+        "URL"},
+       {"--symbols-cache", &download_folder_, "Keep downloads here, in Breakpad's layout", "DIR"},
+       {"--symbols-tmp", &temporary_folder_, "Keep files here while they arrive", "DIR"},
+       {"--symbols-cache-mib", &cache_mebibytes_,
+        "The most to keep of downloads, converted files and indexes", "N"},
+       {"--symbols-download-timeout-secs", &timeout_seconds_, "The longest a download may take",
+        "N"},
+       {"--symbols-miss-secs", &miss_seconds_, "How long to remember that a server lacks a file",
+        "N"},
+       {"--use-local-debuginfo", &uses_local_files_,
+        "Also try the binaries at the paths that a dump gives, and /usr/lib/debug"}});
+  return usage;
+}
+
+Status SymbolOptions::apply(locate::Options& options) const {
+  constexpr int64_t kMost = 1'000'000'000;
+  if (timeout_seconds_ <= 0) return invalid("--symbols-download-timeout-secs must be at least 1");
+  if (miss_seconds_ < 0) return invalid("--symbols-miss-secs cannot be negative");
+  if (cache_mebibytes_ <= 0) return invalid("--symbols-cache-mib must be at least 1");
+  for (const std::string& url : urls_) {
+    Result<locate::Server> server = locate::Server::parse(url);
+    if (!server) return server.error().about("--symbols-url");
+    options.servers.push_back(*std::move(server));
+  }
+  options.download_folder = download_folder_;
+  options.temporary_folder = temporary_folder_;
+  options.download_timeout = std::chrono::seconds(std::min(timeout_seconds_, kMost / 1000));
+  options.miss_lifetime = std::chrono::seconds(std::min(miss_seconds_, kMost));
+  options.cache_size = std::min(cache_mebibytes_, kMost) << kMebibyteBits;
+  options.uses_local_files = uses_local_files_;
+  return {};
+}
+
+}  // namespace fwk::cli

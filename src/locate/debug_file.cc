@@ -1,0 +1,116 @@
+#include "locate/debug_file.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "base/json_tree.h"
+#include "base/path.h"
+#include "base/text.h"
+
+namespace fwk::locate {
+namespace {
+
+/// Runs the `faultwake` beside this executable.
+Status run_faultwake(std::vector<std::string> words, const std::string& output,
+                     const ChildLimits& limits) {
+  FWK_TRY(const std::string folder, executable_folder());
+  words.insert(words.begin(), folder + "/faultwake");
+  const Status outcome = run_limited(words, output, limits);
+  if (outcome || outcome.error().kind != ErrorKind::kInvalid) return outcome;
+  std::string_view said = outcome.error().message;
+  if (!take_prefix(said, "faultwake: ")) return invalid("the converter {}", said);
+  // A full disk is not the file's fault.
+  const bool is_ours = said.starts_with("cannot write");
+  return Error{is_ours ? ErrorKind::kUnavailable : ErrorKind::kInvalid, std::string(said)};
+}
+
+bool is_true(const JsonTree& value) {
+  return value.as<bool>() != nullptr && *value.as<bool>();
+}
+
+}  // namespace
+
+Result<FileStart> read_start(const std::string& path) {
+  FWK_TRY(const InputFile file, open_regular_file(path));
+  std::array<char, 4096> buffer{};
+  FWK_TRY(const size_t size, read_at(file.fd.get(), 0, buffer));
+  const std::string_view bytes(buffer.data(), size);
+  const std::string_view text = trim(without_bom(bytes));
+  FileStart start{.packing = packing_of(as_bytes(bytes))};
+  for (const std::string_view record :
+       {"MODULE ", "INFO ", "FILE ", "FUNC ", "PUBLIC ", "STACK "}) {
+    start.is_text = start.is_text || text.starts_with(record);
+  }
+  if (start.is_text) start.header = symbols::parse_header(text);
+  return start;
+}
+
+Status unpack(const std::string& path, Packing packing, const std::string& output) {
+  FWK_TRY(const auto reader, ArchiveReader::open(path, packing));
+  FWK_TRY(const std::optional<std::string> name, reader->next_file());
+  if (!name) return invalid("the archive is empty");
+  return save_source(*reader, output, kLargestDebugFile);
+}
+
+std::string to_json(const std::vector<NativeModule>& modules) {
+  JsonWriter json;
+  json.array(modules, [&](const NativeModule& native) {
+    json.object([&] {
+      const stack::Module& module = native.module;
+      json.member("code_file", module.code_file);
+      json.member("code_id", module.code_id);
+      json.member("debug_file", module.debug_file);
+      json.member("debug_id", module.debug_id);
+      json.member("file_id", module.file_id ? to_hex(module.file_id->bytes) : "");
+      json.member("code", native.has_code);
+      json.member("debug_info", native.has_debug_info);
+      json.member("symbol_table", native.has_symbol_table);
+      json.member("supplement_id", native.supplement_id);
+    });
+  });
+  return std::string(json.text());
+}
+
+Result<std::vector<NativeModule>> native_modules_in(std::string_view json) {
+  FWK_TRY(const JsonTree tree, JsonTree::parse(json));
+  std::vector<NativeModule> modules;
+  for (const JsonTree& item : tree.items()) {
+    const auto text = [&](std::string_view key) { return std::string(item[key].text()); };
+    NativeModule& native = modules.emplace_back(
+        stack::Module{text("code_file"), text("code_id"), text("debug_file"), text("debug_id")},
+        is_true(item["code"]), is_true(item["debug_info"]), is_true(item["symbol_table"]),
+        text("supplement_id"));
+    if (const auto id = from_hex(text("file_id")); id && id->size() == sizeof(stack::FileId)) {
+      native.module.file_id = ByteReader(*id).read<stack::FileId>();
+    }
+  }
+  return modules;
+}
+
+Status describe(const std::string& path, const std::string& output, const ChildLimits& limits) {
+  return run_faultwake({"symbols", "describe", "--", path}, output, limits);
+}
+
+Status convert(const Conversion& conversion, const std::string& output, const ChildLimits& limits) {
+  std::vector<std::string> words = {"dump-syms"};
+  if (conversion.is_extended) words.emplace_back("--extended");
+  if (!conversion.may_search) words.emplace_back("--no-search");
+  if (!conversion.debug_id.empty()) words.push_back("--id=" + conversion.debug_id);
+  if (!conversion.name.empty()) words.push_back("--name=" + conversion.name);
+  for (const std::string& folder : conversion.debug_folders)
+    words.push_back("--debug-dir=" + folder);
+  words.emplace_back("--");
+  words.insert(words.end(), conversion.paths.begin(), conversion.paths.end());
+  return run_faultwake(std::move(words), output, limits);
+}
+
+bool is_richer(const symbols::Contents& a, const symbols::Contents& b) {
+  const auto rank = [](const symbols::Contents& has) {
+    return std::tuple(has.source_files > 0, has.unwind_ranges > 0, has.inline_origins > 0,
+                      has.functions + has.publics, has.unwind_ranges);
+  };
+  return rank(a) > rank(b);
+}
+
+}  // namespace fwk::locate

@@ -1,0 +1,260 @@
+#include "locate/downloader.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "base/atomic_file.h"
+#include "base/text.h"
+#include "locate/native_files.h"
+#include "locate/server_layout.h"
+
+namespace fwk::locate {
+namespace {
+
+constexpr std::chrono::seconds kLongestSilence(60);
+constexpr size_t kMostRecentAnswers = 256;
+
+/// Symbols converted from downloads hold records that other readers of the folder would not know.
+constexpr std::string_view kConvertedEnding = ".extended";
+
+std::string miss_key(const Server& server, const std::string& key) {
+  return fmt::format("{} {} {}", static_cast<int>(server.layout), server.url, key);
+}
+
+bool is_miss(const HttpResponse& response) {
+  // So S3 answers those who may read a bucket but not list it.
+  const bool is_hidden = response.status == 403 && contains(response.body, "<Code>AccessDenied<");
+  return response.status == 404 || response.status == 410 || is_hidden;
+}
+
+/// rust-minidump records a download's origin in the same way.
+Status append_origin(const std::string& path, std::string_view url) {
+  FWK_TRY(const InputFile file, open_regular_file(path));
+  char last = 0;
+  FWK_CHECK(read_at(file.fd.get(), file.stamp.size - 1, {&last, 1}));
+  const UniqueFd end(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  const std::string line = fmt::format("{}INFO URL {}\n", last == '\n' ? "" : "\n", url);
+  return write_all(end.get(), as_bytes(line), path);
+}
+
+}  // namespace
+
+/// One round of the servers for one module.
+class Downloader::Fetch {
+ public:
+  Fetch(Downloader& owner, const stack::Module& module, std::string key, ScratchFolder scratch)
+      : owner_(owner),
+        options_(owner.options_),
+        module_(module),
+        key_(std::move(key)),
+        scratch_(std::move(scratch)) {}
+
+  Result<Symbols> run() {
+    Error problem{ErrorKind::kNotFound};
+    for (const Server& server : options_.servers) {
+      if (natives_.has_debug_info()) break;
+      if (owner_.has_missed(server, key_)) continue;
+      const Status asked = ask(server);
+      if (text_) return keep(*text_, "");
+      if (asked) continue;
+      if (asked.error().kind == ErrorKind::kNotFound) {
+        owner_.cache_.write_note(owner_.cache_.miss_path(miss_key(server, key_)), "");
+      } else if (problem.kind != ErrorKind::kUnavailable) {
+        problem = asked.error();
+      }
+    }
+    // What is kept is final, so a stripped binary must not stand in for a server that is down.
+    const bool may_improve = problem.kind == ErrorKind::kUnavailable && !natives_.has_debug_info();
+    if (natives_.empty() || may_improve) return problem;
+
+    Conversion conversion = natives_.conversion();
+    conversion.name = module_.debug_file;
+    if (supplement_) conversion.paths.push_back(supplement_->path);
+    const Download converted{scratch_.new_path(), native_url_};
+    const Status made = convert(conversion, converted.path, options_.converter_limits);
+    return made ? keep(converted, kConvertedEnding) : made.error().about(native_url_);
+  }
+
+ private:
+  struct Download {
+    std::string path;
+    std::string url;
+  };
+
+  Result<Symbols> keep(const Download& file, std::string_view ending) {
+    FWK_CHECK(append_origin(file.path, file.url));
+    return owner_.files_.adopt(file.path, owner_.cache_.download_path(key_ + std::string(ending)));
+  }
+
+  /// Takes all of a server's files or none, so that a failure leaves no half to be kept.
+  Status ask(const Server& server) {
+    const ServerPaths paths = paths_on(server.layout, module_);
+    if (!paths.text.empty()) return ask_for_text(server, paths.text);
+
+    NativeFiles natives = natives_;
+    std::string url;
+    for (const auto* choices : {&paths.debug_file, &paths.binary}) {
+      if (natives.is_complete()) break;
+      const Result<Download> file = download_first(server, *choices);
+      if (!file && file.error().kind == ErrorKind::kNotFound) continue;
+      FWK_CHECK(file);
+      if (const Status added = add_native(*file, natives); !added)
+        return added.error().about(file->url);
+      if (url.empty()) url = file->url;
+    }
+    if (url.empty()) return Error{ErrorKind::kNotFound};
+    if (natives.debug && !natives.debug->holds.supplement_id.empty()) {
+      const stack::Module shared = with_safe_names({.code_id = natives.debug->holds.supplement_id});
+      Result<Download> file = download_first(server, paths_on(server.layout, shared).debug_file);
+      if (file) supplement_ = *std::move(file);
+      if (!file && file.error().kind != ErrorKind::kNotFound) return file.error();
+    }
+    natives_ = std::move(natives);
+    native_url_ = url;
+    return {};
+  }
+
+  Status ask_for_text(const Server& server, const std::vector<std::string>& choices) {
+    FWK_TRY(const Download file, download_first(server, choices));
+    FWK_TRY(const FileStart start, read_start(file.path));
+    const Status usable =
+        start.is_text ? check_claim(module_, start.header.module) : invalid("not Breakpad symbols");
+    if (!usable) return usable.error().about(file.url);
+    text_ = file;
+    return {};
+  }
+
+  Status add_native(const Download& file, NativeFiles& natives) {
+    const std::string description = scratch_.new_path();
+    FWK_CHECK(describe(file.path, description, options_.converter_limits));
+    FWK_TRY(const std::string json, read_file(description));
+    FWK_TRY(const std::vector<NativeModule> modules, native_modules_in(json));
+    if (modules.empty()) return invalid("not a binary or a debug file");
+    const auto found = std::ranges::find_if(modules, [&](const NativeModule& native) {
+      return is_same_module(module_, native.module);
+    });
+    if (found == modules.end()) return invalid("it is another module's");
+    natives.add(file.path, *found);
+    return {};
+  }
+
+  /// The first of the paths that the server has, unpacked.
+  Result<Download> download_first(const Server& server, const std::vector<std::string>& choices) {
+    for (const std::string& choice : choices) {
+      const std::string url = url_join(server.url, choice);
+      Download file{scratch_.new_path(), url_for_display(url)};
+      FWK_TRY(const bool is_there, download(server, url, file.path));
+      if (!is_there) continue;
+      FWK_TRY(const FileStart start, read_start(file.path));
+      if (start.packing == Packing::kNone) return file;
+      const std::string packed = std::exchange(file.path, scratch_.new_path());
+      const Status unpacked = unpack(packed, start.packing, file.path);
+      if (!unpacked) return unpacked.error().about(file.url);
+      return file;
+    }
+    return Error{ErrorKind::kNotFound};
+  }
+
+  Result<bool> download(const Server& server, const std::string& url, const std::string& path) {
+    if (const auto failure = owner_.recall(server.url)) return failure->error();
+    FWK_TRY(AtomicFile file, AtomicFile::create(path));
+    const Result<HttpResponse> response =
+        owner_.send({.url = url,
+                     .timeout = options_.download_timeout,
+                     .stall_timeout = std::min(kLongestSilence, options_.download_timeout),
+                     .max_response_size = kLargestDebugFile,
+                     .output_fd = file.fd()});
+    if (!response) {
+      const Error failure{ErrorKind::kUnavailable, response.error().message};
+      // Each further module would wait as long for a server that does not answer at all.
+      const Result<FileStamp> received = stamp_of(file.temporary_path());
+      if (received && received->size == 0)
+        owner_.remember(server.url, failure, options_.retry_delay);
+      return failure;
+    }
+    if (is_miss(*response)) return false;
+    if (response->status != 200) {
+      return error(ErrorKind::kUnavailable, "{}: HTTP {}", url_for_display(url), response->status);
+    }
+    FWK_CHECK(file.commit(Durability::kCached));
+    return true;
+  }
+
+  Downloader& owner_;
+  const Options& options_;
+  const stack::Module& module_;
+  const std::string key_;
+  ScratchFolder scratch_;
+  std::optional<Download> text_;
+  NativeFiles natives_;
+  std::string native_url_;
+  std::optional<Download> supplement_;
+};
+
+std::optional<Result<Symbols>> Downloader::known(const stack::Module& module) {
+  const std::optional<std::string> key = sym_path(module);
+  if (!key) return Error{ErrorKind::kNotFound};
+  for (const std::string_view ending : {std::string_view(), kConvertedEnding}) {
+    Result<Symbols> kept = files_.open(cache_.download_path(*key + std::string(ending)));
+    if (kept && check_claim(module, (*kept)->header().module)) return kept;
+  }
+  if (auto answer = recall(*key)) return answer;
+  const auto lacks_it = [&](const Server& server) { return has_missed(server, *key); };
+  if (std::ranges::all_of(options_.servers, lacks_it)) return Error{ErrorKind::kNotFound};
+  return std::nullopt;
+}
+
+Result<Symbols> Downloader::fetch(const stack::Module& module) {
+  if (auto answer = known(module)) return *std::move(answer);
+  const std::string key = *sym_path(module);
+  const UniqueFd lock = cache_.lock(cache_.download_path(key));
+  if (auto answer = known(module)) return *std::move(answer);
+
+  FWK_TRY(ScratchFolder scratch, cache_.scratch());
+  Result<Symbols> answer = Fetch(*this, module, key, std::move(scratch)).run();
+  if (!known(module)) {
+    const bool may_change = !answer && answer.error().kind == ErrorKind::kUnavailable;
+    remember(key, answer, may_change ? options_.retry_delay : options_.miss_lifetime);
+  }
+  return answer;
+}
+
+bool Downloader::has_missed(const Server& server, const std::string& key) const {
+  const std::string path = cache_.miss_path(miss_key(server, key));
+  return Cache::read_note(path, options_.miss_lifetime).has_value();
+}
+
+std::optional<Result<Symbols>> Downloader::recall(const std::string& key) {
+  const std::lock_guard lock(mutex_);
+  const auto found = recent_.find(key);
+  if (found == recent_.end() || found->second.lapses <= std::chrono::steady_clock::now()) {
+    return std::nullopt;
+  }
+  return found->second.answer;
+}
+
+void Downloader::remember(const std::string& key, Result<Symbols> answer,
+                          std::chrono::seconds lifetime) {
+  const std::lock_guard lock(mutex_);
+  if (recent_.size() >= kMostRecentAnswers) {
+    recent_.erase(
+        std::ranges::min_element(recent_, {}, [](const auto& one) { return one.second.lapses; }));
+  }
+  recent_.insert_or_assign(key,
+                           Recent{std::move(answer), std::chrono::steady_clock::now() + lifetime});
+}
+
+Result<HttpResponse> Downloader::send(const HttpRequest& request) {
+  std::unique_lock lock(mutex_);
+  if (idle_clients_.empty()) idle_clients_.push_back(std::make_unique<HttpClient>());
+  std::unique_ptr<HttpClient> client = std::move(idle_clients_.back());
+  idle_clients_.pop_back();
+  lock.unlock();
+  Result<HttpResponse> response = client->send(request);
+  lock.lock();
+  idle_clients_.push_back(std::move(client));
+  return response;
+}
+
+}  // namespace fwk::locate
