@@ -100,6 +100,10 @@ RuleOutcome caller_by_rules(WalkContext& context, const Cursor& callee, Cursor& 
   const uint64_t pc = context.code.stripped(context.pc(caller));
   caller.registers.set(arch.pc, pc);
   if (pc < kNullPageEnd && caller.trust != Trust::kSignal) return RuleOutcome::kNullCaller;
+  // An address on the stack is a saved pointer that wrong rules took for the return address. Other
+  // nonsense is shown, as it may be the overwritten address that caused the crash.
+  const bool is_on_stack = pc - sp < context.memory.from(sp).size();
+  if (is_on_stack && caller.trust != Trust::kSignal) return RuleOutcome::kUnusable;
   return makes_progress(context, callee, caller) ? RuleOutcome::kCaller : RuleOutcome::kUnusable;
 }
 
