@@ -1,6 +1,7 @@
 faultwake_layer(cli
   USES base stack debuginfo report signature
   EXCLUDE main.cc stackwalk_main.cc)
+target_link_libraries(fwk_cli PRIVATE fwk_handler)
 
 add_executable(faultwake main.cc)
 target_link_libraries(faultwake PRIVATE fwk_cli)

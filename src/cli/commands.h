@@ -12,5 +12,8 @@ std::unique_ptr<Command> dump_syms_command();
 std::unique_ptr<Command> signature_command();
 std::unique_ptr<Command> submit_command();
 std::unique_ptr<Command> symbols_describe_command();
+std::unique_ptr<Command> run_program_command();
+std::unique_ptr<Command> dump_command();
+std::unique_ptr<Command> id_command();
 
 }  // namespace fwk::cli

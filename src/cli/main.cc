@@ -8,5 +8,8 @@ int main(int argc, char** argv) {
   commands.push_back(signature_command());
   commands.push_back(submit_command());
   commands.push_back(symbols_describe_command());
+  commands.push_back(run_program_command());
+  commands.push_back(dump_command());
+  commands.push_back(id_command());
   return run_one_of(commands, {argv, static_cast<size_t>(argc)});
 }

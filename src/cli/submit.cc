@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/upload.h"
 
@@ -17,13 +16,7 @@ class Submit final : public Command {
   }
 
   Result<int> run() override {
-    stack::Annotations annotations;
-    for (const std::string& word : annotations_) {
-      std::string_view value = word;
-      const std::string_view name = take_until(value, '=');
-      if (name.empty() || !contains(word, "=")) return invalid("'{}' is not KEY=VALUE", word);
-      annotations[std::string(name)] = value;
-    }
+    FWK_TRY(const stack::Annotations annotations, parse_annotations(annotations_));
     FWK_TRY(const std::string id, upload_report(url_, dump_, annotations));
     FWK_CHECK(print(id + '\n'));
     return 0;

@@ -29,6 +29,17 @@ Result<std::string> crash_id_in(std::string_view reply) {
 
 }  // namespace
 
+Result<stack::Annotations> parse_annotations(const std::vector<std::string>& words) {
+  stack::Annotations annotations;
+  for (const std::string& word : words) {
+    std::string_view value = word;
+    const std::string_view name = take_until(value, '=');
+    if (name.empty() || !contains(word, "=")) return invalid("'{}' is not KEY=VALUE", word);
+    annotations[std::string(name)] = value;
+  }
+  return annotations;
+}
+
 Result<std::string> upload_report(std::string_view url, const std::string& dump_path,
                                   const stack::Annotations& annotations) {
   FWK_TRY(const FileStamp dump, stamp_of(dump_path));

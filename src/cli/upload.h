@@ -2,11 +2,15 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.h"
 #include "stack/event.h"
 
 namespace fwk::cli {
+
+/// From a command line's KEY=VALUE words.
+Result<stack::Annotations> parse_annotations(const std::vector<std::string>& words);
 
 /// Sends the dump at `dump_path` to a collector and gives its crash id, without `bp-`. `url` is
 /// the server's address, to which `/submit` is added, or the whole address of that route.

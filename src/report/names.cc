@@ -1,8 +1,9 @@
 #include "report/names.h"
 
-#include <utility>
+#include <fmt/core.h>
 
-#include "report/code_names.h"
+#include "base/text.h"
+#include "snapshot/describe.h"
 
 namespace fwk::report {
 namespace {
@@ -19,45 +20,6 @@ std::string_view kernel_version(std::string_view uname) {
   if (uname.ends_with(" Linux/GNU")) drop_last_word();
   drop_last_word();
   return uname;
-}
-
-/// From the Main ID Register: the implementer in its top byte, and the part in bits 4 to 15.
-std::string arm_part(uint32_t cpuid) {
-  const uint32_t vendor = cpuid >> 24;
-  const uint32_t part = cpuid >> 4 & 0xfff;
-  const std::string_view maker = name_of_code(
-      vendor, {{'A', "ARM"}, {'Q', "Qualcomm"}, {'V', "Marvell"}, {'i', "Intel/Marvell"}});
-  std::string name;
-  if (vendor == 'Q') name = name_of_code(part, {{0x00f, "Scorpion"}, {0x06f, "Krait"}});
-  if (vendor == 'A') {
-    name = name_of_code(part, {{0xb02, "ARM11-MPCore"},
-                               {0xc05, "Cortex-A5"},
-                               {0xc08, "Cortex-A8 Cortex-A9"},
-                               {0xc0f, "Cortex-A15"},
-                               {0xc14, "Cortex-R4 Cortex-R5"}});
-    // Older cores spell their names in their part numbers.
-    if (part == 0x926 || part == 0x946 || part == 0x966) name = fmt::format("ARM{:x}", part);
-    if (part == 0xb36 || part == 0xb56 || part == 0xb76)
-      name = fmt::format("ARM11{:x}", part & 0xff);
-  }
-  return fmt::format(" {} {}",
-                     maker.empty() ? fmt::format("vendor({:#x})", vendor) : std::string(maker),
-                     name.empty() ? fmt::format("part({:#x})", cpuid & 0xff00fff0) : name);
-}
-
-std::string arm_description(const snapshot::CpuModel& model) {
-  std::string text = fmt::format("ARMv{}", model.level);
-  if (model.arm_cpuid != 0) text += arm_part(model.arm_cpuid);
-  // The bits of Linux's AT_HWCAP, from the lowest.
-  std::string_view features =
-      "swp half thumb 26bit fastmult fpa vfpv2 edsp java iwmmxt crunch thumbee neon vfpv3 vfpv3d16 "
-      "tls vfpv4 idiva idivt";
-  std::string_view separator = " features: ";
-  for (uint32_t bits = model.arm_hwcaps; !features.empty(); bits >>= 1) {
-    const std::string_view feature = take_until(features, ' ');
-    if ((bits & 1) != 0) text.append(std::exchange(separator, ",")).append(feature);
-  }
-  return text;
 }
 
 std::string_view register_list(Cpu cpu) {
@@ -105,27 +67,12 @@ std::string cpu_name(const snapshot::System& system) {
 }
 
 std::string cpu_description(const snapshot::Snapshot& snapshot) {
-  if (snapshot.format != snapshot::Format::kMinidump) return "";
-  const snapshot::CpuModel& model = snapshot.system.cpu_model;
-  switch (snapshot.system.cpu) {
-    case Cpu::kX86:
-    case Cpu::kAmd64:
-      return fmt::format("{}{}family {} model {} stepping {}", model.vendor,
-                         model.vendor.empty() ? "" : " ", model.level, model.revision >> 8,
-                         model.revision & 0xff);
-    case Cpu::kArm: return arm_description(model);
-    default: return "";
-  }
+  return snapshot.format == snapshot::Format::kMinidump ? describe_cpu(snapshot.system) : "";
 }
 
 std::string module_version(const snapshot::System& system, const snapshot::LoadedModule& module,
                            Dialect dialect) {
-  if (!module.version) return "";
-  const auto [high, low, product_high, product_low] = *module.version;
-  const bool is_packed = dialect == Dialect::kBreakpad || system.os == Os::kWindows ||
-                         system.os == Os::kMacos || system.os == Os::kIos;
-  return is_packed ? fmt::format("{}.{}.{}.{}", high >> 16, high & 0xffff, low >> 16, low & 0xffff)
-                   : fmt::format("{}.{}.{}.{}", high, low, product_high, product_low);
+  return describe_version(module, dialect == Dialect::kBreakpad || packs_versions(system.os));
 }
 
 std::string_view debug_id_of(const snapshot::LoadedModule& module, Dialect dialect) {

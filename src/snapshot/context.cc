@@ -20,6 +20,21 @@ std::optional<Registers> read_context(Bytes context, stack::Cpu cpu, std::endian
   return registers;
 }
 
+std::string write_context(const Registers& registers, uint32_t flags, stack::Cpu cpu,
+                          std::endian order) {
+  std::string context;
+  wire::with_context_of(cpu, 0, [&](auto record) {
+    record.context_flags = record.kFlags;
+    if constexpr (requires { record.eflags; }) record.eflags = flags;
+    if constexpr (requires { record.cpsr; }) record.cpsr = flags;
+    wire::for_each_register(record, [&](stack::Register number, auto& field) {
+      field = registers.get(number).value_or(field);
+    });
+    context = wire::encode(order, record);
+  });
+  return context;
+}
+
 stack::Cpu cpu_of_context(size_t size) {
   using enum stack::Cpu;
   stack::Cpu found = kUnknown;

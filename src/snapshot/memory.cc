@@ -48,4 +48,15 @@ const Mapping* find_mapping(std::span<const Mapping> sorted, uint64_t address) {
   return address - above[-1].address < above[-1].size ? &above[-1] : nullptr;
 }
 
+const Mapping* find_stack(std::span<const Mapping> sorted, uint64_t sp) {
+  constexpr uint64_t kLargestFrame = 64 << 20;
+  constexpr size_t kMostMappingsJumped = 8;
+  const std::span above(std::ranges::upper_bound(sorted, sp, {}, &Mapping::end), sorted.end());
+  for (const Mapping& mapping : above.first(std::min(above.size(), kMostMappingsJumped))) {
+    if (mapping.address > sp && mapping.address - sp > kLargestFrame) break;
+    if (mapping.readable && mapping.writable) return &mapping;
+  }
+  return nullptr;
+}
+
 }  // namespace fwk::snapshot

@@ -57,9 +57,15 @@ struct Mapping {
   bool guard = false;
   /// From Linux's maps: a path, "[stack]" and the like, or empty. Points into the snapshot's bytes.
   std::string_view name;
+  uint64_t file_offset = 0;
+
+  uint64_t end() const { return address + size; }
 };
 
 /// The one of `sorted` that holds `address`, or null.
 const Mapping* find_mapping(std::span<const Mapping> sorted, uint64_t address);
+
+/// The one that is a thread's stack, or null. After an overflow `sp` lies a little below it.
+const Mapping* find_stack(std::span<const Mapping> sorted, uint64_t sp);
 
 }  // namespace fwk::snapshot

@@ -49,7 +49,7 @@ class CorpusDumps : public fwk::testing::CorpusTest {
 };
 
 TEST_F(CorpusDumps, ReadWholeWithBreakpadsModules) {
-  for (const char* folder : {"minidumps/dumps"}) {
+  for (const char* folder : {"minidumps/dumps", "minidumps/microdumps"}) {
     for (const auto& path : files_in(folder)) {
       SCOPED_TRACE(path);
       const std::string file = must(read_file(path));

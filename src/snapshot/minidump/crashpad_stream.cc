@@ -100,7 +100,7 @@ Status read_crashpad_info(File& file, Bytes stream, Snapshot& snapshot) {
       unnamed.append(unnamed.empty() ? "" : "\n").append(line);
   }
   if (!unnamed.empty()) snapshot.annotations.emplace(kUnnamedAnnotationsKey, std::move(unnamed));
-  return decoded.damaged ? invalid("some annotations cannot be read") : Status();
+  return decoded.status();
 }
 
 }  // namespace fwk::snapshot::minidump

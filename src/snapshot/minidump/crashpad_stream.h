@@ -30,6 +30,8 @@ struct CrashpadStream {
   std::vector<CrashpadModuleAnnotations> modules;
   /// Some part could not be read, and is left out.
   bool damaged = false;
+
+  Status status() const { return damaged ? invalid("some annotations cannot be read") : Status(); }
 };
 
 Result<CrashpadStream> decode_crashpad_stream(File& file, Bytes stream);

@@ -57,6 +57,12 @@ const File::Stream* File::find(uint32_t type) const {
   return found != streams_.end() && found->type == type ? &*found : nullptr;
 }
 
+Result<Bytes> File::content_of(const Stream& stream) {
+  const std::optional<Bytes> content = bytes_at(stream.location);
+  if (!content) return invalid("it runs past the end of the file");
+  return *content;
+}
+
 std::optional<Bytes> File::bytes_at(uint64_t rva, uint64_t size) {
   if (size == 0) return Bytes();
   const std::optional<Bytes> found = slice(bytes_, rva, size);
@@ -66,9 +72,13 @@ std::optional<Bytes> File::bytes_at(uint64_t rva, uint64_t size) {
 
 std::optional<Bytes> File::bytes_to_copy(uint64_t rva, uint64_t size) {
   const std::optional<Bytes> found = bytes_at(rva, size);
-  if (!found || size > allowance_) return std::nullopt;
+  return found && charge(size) ? found : std::nullopt;
+}
+
+bool File::charge(uint64_t size) {
+  if (size > allowance_) return false;
   allowance_ -= size;
-  return found;
+  return true;
 }
 
 std::optional<Bytes> File::string_at(uint64_t rva) {

@@ -37,6 +37,8 @@ class File {
   const std::vector<Stream>& streams() const { return streams_; }
   const Stream* find(uint32_t type) const;
 
+  Result<Bytes> content_of(const Stream& stream);
+
   std::optional<Bytes> bytes_at(uint64_t rva, uint64_t size);
   std::optional<Bytes> bytes_at(wire::Location where) {
     return bytes_at(where.rva, where.data_size);
@@ -44,6 +46,9 @@ class File {
 
   /// The same, for bytes that the caller will copy.
   std::optional<Bytes> bytes_to_copy(uint64_t rva, uint64_t size);
+
+  /// Takes from the allowance; false if it has too little left.
+  bool charge(uint64_t size);
 
   /// The strings of Windows's streams, and of Crashpad's.
   std::optional<std::string> utf16_at(uint64_t rva);

@@ -1,20 +1,11 @@
 // Streams that are copies of Linux's text files.
 
 #include "base/text.h"
-#include "snapshot/linux_maps.h"
+#include "snapshot/linux.h"
 #include "snapshot/minidump/streams.h"
 
 namespace fwk::snapshot::minidump {
 namespace {
-
-// The value on the first line that reads "key: value".
-std::string_view value_of(Bytes stream, std::string_view key) {
-  for (std::string_view text = as_text(stream); !text.empty();) {
-    std::string_view line = take_line(text);
-    if (line.starts_with(key) && trim(take_until(line, ':')) == key) return trim(line);
-  }
-  return {};
-}
 
 std::string_view unquoted(std::string_view text) {
   const bool quoted = text.size() >= 2 && text.starts_with('"') && text.ends_with('"');
@@ -31,14 +22,14 @@ std::string_view take_column(std::string_view& line) {
 }  // namespace
 
 Status read_cpu_info(File& /*file*/, Bytes stream, Snapshot& snapshot) {
-  std::string_view version = value_of(stream, "microcode");
+  std::string_view version = proc_value(as_text(stream), "microcode");
   if (take_prefix(version, "0x"))
     snapshot.system.cpu_model.microcode_version = parse_integer<uint64_t>(version, 16);
   return {};
 }
 
 Status read_proc_status(File& /*file*/, Bytes stream, Snapshot& snapshot) {
-  snapshot.process.id = parse_integer<uint32_t>(value_of(stream, "Pid"));
+  snapshot.process.id = parse_integer<uint32_t>(proc_value(as_text(stream), "Pid"));
   return {};
 }
 
@@ -77,8 +68,8 @@ Status read_maps(File& /*file*/, Bytes stream, Snapshot& snapshot) {
   size_t lost = 0;
   for (std::string_view text = as_text(stream); !text.empty();) {
     const std::string_view line = take_line(text);
-    if (const std::optional<MapsLine> parsed = parse_maps_line(line)) {
-      snapshot.mappings.push_back(parsed->mapping);
+    if (const std::optional<Mapping> mapping = parse_maps_line(line)) {
+      snapshot.mappings.push_back(*mapping);
     } else if (!line.empty()) {
       ++lost;
     }

@@ -85,6 +85,21 @@ std::pair<LoadedModule, bool> decode_module(File& file, const wire::Module& reco
   return decoded;
 }
 
+std::pair<LoadedModule, bool> decode_unloaded_module(File& file,
+                                                     const wire::UnloadedModule& record) {
+  auto decoded = decode_image(file, record);
+  decoded.first.identity.code_id = windows_code_id(decoded.first);
+  return decoded;
+}
+
+Result<std::vector<wire::ModuleFileId>> decode_file_ids(const File& file, Bytes stream) {
+  FWK_TRY(const auto list, file.record<wire::FileIdList>(stream));
+  if (list.version != wire::FileIdList::kVersion)
+    return invalid("it has the unknown version {}", list.version);
+  return file.records<wire::ModuleFileId>(stream.subspan(wire::kSize<wire::FileIdList>),
+                                          list.count);
+}
+
 Status read_modules(File& file, Bytes stream, Snapshot& snapshot) {
   FWK_TRY(const auto records, file.counted_list<wire::Module>(stream));
   snapshot.modules.reserve(records.size());
@@ -103,10 +118,9 @@ Status read_unloaded_modules(File& file, Bytes stream, Snapshot& snapshot) {
   FWK_TRY(const auto records, file.sized_list<wire::UnloadedModule>(stream));
   size_t lost = 0;
   for (const wire::UnloadedModule& record : records) {
-    auto [module, whole] = decode_image(file, record);
+    auto [module, whole] = decode_unloaded_module(file, record);
     lost += whole ? 0 : 1;
     if (module.size == 0 || module.size > ~module.base) continue;
-    module.identity.code_id = windows_code_id(module);
     module.position = snapshot.unloaded_modules.size();
     snapshot.unloaded_modules.push_back(std::move(module));
   }
@@ -114,11 +128,7 @@ Status read_unloaded_modules(File& file, Bytes stream, Snapshot& snapshot) {
 }
 
 Status read_file_ids(File& file, Bytes stream, Snapshot& snapshot) {
-  FWK_TRY(const auto list, file.record<wire::FileIdList>(stream));
-  if (list.version != wire::FileIdList::kVersion)
-    return invalid("it has the unknown version {}", list.version);
-  FWK_TRY(const auto ids, file.records<wire::ModuleFileId>(
-                              stream.subspan(wire::kSize<wire::FileIdList>), list.count));
+  FWK_TRY(const auto ids, decode_file_ids(file, stream));
   for (const auto& [base, id] : ids) {
     const auto found = std::ranges::lower_bound(snapshot.modules, base, {}, &LoadedModule::base);
     if (found != snapshot.modules.end() && found->base == base) found->identity.file_id = {id};

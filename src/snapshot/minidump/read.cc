@@ -57,13 +57,14 @@ class CutDetector {
   bool near_end_ = false;
 };
 
-Status read_stream(File& file, wire::Location location, StreamReader* reader, Snapshot& snapshot) {
-  const std::optional<Bytes> bytes = file.bytes_at(location);
-  if (!bytes) return invalid("it runs past the end of the file");
-  return reader(file, *bytes, snapshot);
-}
-
 }  // namespace
+
+Status read_stream(File& file, uint32_t type, StreamReader* reader, Snapshot& snapshot) {
+  const File::Stream* stream = file.find(type);
+  if (stream == nullptr) return {};
+  FWK_TRY(const Bytes content, file.content_of(*stream));
+  return reader(file, content, snapshot);
+}
 
 Result<Snapshot> read(Bytes bytes) {
   FWK_TRY(File file, File::open(bytes));
@@ -72,9 +73,7 @@ Result<Snapshot> read(Bytes bytes) {
 
   CutDetector cut;
   for (const auto& [type, reader] : kReaders) {
-    const File::Stream* stream = file.find(type);
-    if (stream == nullptr) continue;
-    if (const Status status = read_stream(file, stream->location, reader, snapshot); !status) {
+    if (const Status status = read_stream(file, type, reader, snapshot); !status) {
       snapshot.damage.push_back(status.error().about(wire::stream_name(type)).message);
     }
     cut.after_stream(file);

@@ -8,11 +8,15 @@
 #include "base/unicode.h"
 #include "snapshot/minidump/file.h"
 #include "snapshot/snapshot.h"
+#include "wire/minidump_extras.h"
 
 namespace fwk::snapshot::minidump {
 
 /// Adds one stream to the snapshot. After an error, what it could read is there all the same.
 using StreamReader = Status(File& file, Bytes stream, Snapshot& snapshot);
+
+/// Does nothing if the file has no stream of that type.
+Status read_stream(File& file, uint32_t type, StreamReader* reader, Snapshot& snapshot);
 
 // system_streams.cc
 StreamReader read_system_info, read_misc_info, read_handles, read_assertion, read_mac_crash_info,
@@ -35,6 +39,10 @@ StreamReader read_crashpad_info;
 
 /// A module, and whether its name and ids could be read.
 std::pair<LoadedModule, bool> decode_module(File& file, const wire::Module& record, Os os);
+std::pair<LoadedModule, bool> decode_unloaded_module(File& file,
+                                                     const wire::UnloadedModule& record);
+
+Result<std::vector<wire::ModuleFileId>> decode_file_ids(const File& file, Bytes stream);
 
 /// Success if no entry was lost, else an error that counts them.
 inline Status unless_lost(size_t lost, size_t count, std::string_view what) {

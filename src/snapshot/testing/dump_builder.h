@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "base/testing/support.h"
+#include "snapshot/context.h"
 #include "snapshot/read.h"
 #include "wire/minidump_codes.h"
-#include "wire/minidump_context.h"
 #include "wire/minidump_writer.h"
 
 namespace fwk::snapshot::testing {
@@ -45,18 +45,11 @@ class DumpBuilder {
 
   /// Its stack is the memory that holds its stack pointer. Registers not named are zero.
   DumpBuilder& thread(uint32_t id, const RegisterValues& registers, std::string name = "") {
-    std::array<uint64_t, stack::kMaxRegisters> values{};
+    Registers values;
     for (const auto& [which, value] : registers)
-      values.at(stack::find_register(cpu_, which).value()) = value;
-    std::string context;
-    wire::with_context_of(cpu_, 0, [&](auto record) {
-      record.context_flags = record.kFlags;
-      wire::for_each_register(record,
-                              [&](stack::Register number, auto& field) { field = values[number]; });
-      context = wire::encode(contents.order, record);
-    });
-    contents.threads.push_back(
-        {id, std::move(name), context, context.empty() ? 0 : values[stack::facts_of(cpu_).sp]});
+      values.set(stack::find_register(cpu_, which).value(), value);
+    contents.threads.push_back({id, std::move(name), write_context(values, 0, cpu_, contents.order),
+                                values.get(stack::facts_of(cpu_).sp).value_or(0)});
     return *this;
   }
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "handler/reporter.h"
+
+namespace fwk::handler {
+
+/// Runs `command`, reporting its crashes and those of its descendants and passing our signals on to
+/// it, until it ends. Gives its wait status. Call it before any other thread is started.
+Result<int> supervise(const std::vector<std::string>& command, const Reporter& reporter,
+                      const std::function<void(std::string_view)>& warn);
+
+/// Ends this process as the one with that wait status ended: by its signal, if it can. Otherwise
+/// gives the code to exit with.
+int end_like(int wait_status);
+
+}  // namespace fwk::handler

@@ -1,0 +1,109 @@
+#include "snapshot/elf/headers.h"
+
+#include <elf.h>
+
+#include "base/text.h"
+
+namespace fwk::snapshot::elf {
+namespace {
+
+struct Section {
+  uint32_t name_offset = 0;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  uint32_t info = 0;
+};
+
+Section section_at(Bytes file, const Header& header, size_t index) {
+  ByteReader reader(file, header.order);
+  reader.seek(header.sections_offset);
+  reader.skip(index * (header.word_size == 8 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr)));
+  Section section = {.name_offset = reader.u32()};
+  reader.skip(4 + 2 * header.word_size);  // type, flags, address
+  section.offset = reader.word(header.word_size);
+  section.size = reader.word(header.word_size);
+  reader.skip(4);  // link
+  section.info = reader.u32();
+  return section;
+}
+
+Segment next_segment(ByteReader& reader, unsigned word_size) {
+  Segment segment = {.type = reader.u32()};
+  if (word_size == 8) segment.flags = reader.u32();
+  segment.offset = reader.word(word_size);
+  segment.address = reader.word(word_size);
+  reader.skip(word_size);  // the physical address
+  segment.file_size = reader.word(word_size);
+  segment.memory_size = reader.word(word_size);
+  if (word_size == 4) segment.flags = reader.u32();
+  segment.alignment = reader.word(word_size);
+  return segment;
+}
+
+}  // namespace
+
+bool has_signature(Bytes file) {
+  return as_text(file).starts_with(ELFMAG);
+}
+
+std::optional<Header> read_header(Bytes file) {
+  if (!has_signature(file) || file.size() < EI_NIDENT) return std::nullopt;
+  Header header = {.word_size = file[EI_CLASS] == ELFCLASS64 ? 8U : 4U,
+                   .order = file[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little};
+  ByteReader reader(file.subspan(EI_NIDENT), header.order);
+  header.type = reader.u16();
+  header.machine = reader.u16();
+  reader.skip(4 + header.word_size);  // version, entry point
+  header.segments_offset = reader.word(header.word_size);
+  header.sections_offset = reader.word(header.word_size);
+  reader.skip(8);  // flags, the sizes of this header and of a segment's
+  header.segment_count = reader.u16();
+  reader.skip(2);  // the size of a section's
+  header.section_count = reader.u16();
+  header.section_names_index = reader.u16();
+  if (header.segment_count == PN_XNUM) header.segment_count = section_at(file, header, 0).info;
+  return reader.ok() ? std::optional(header) : std::nullopt;
+}
+
+std::optional<std::vector<Segment>> read_segments(Bytes file, const Header& header) {
+  const size_t entry_size = header.word_size == 8 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
+  const std::optional<Bytes> table =
+      slice(file, header.segments_offset, header.segment_count * entry_size);
+  if (!table) return std::nullopt;
+  std::vector<Segment> segments(header.segment_count);
+  ByteReader reader(*table, header.order);
+  for (Segment& segment : segments) segment = next_segment(reader, header.word_size);
+  return segments;
+}
+
+std::optional<Note> next_note(ByteReader& notes, const Segment& segment) {
+  if (notes.at_end()) return std::nullopt;
+  const size_t alignment = segment.alignment == 8 ? 8 : 4;
+  const auto padded = [&](uint32_t size) {
+    const Bytes bytes = notes.bytes(size);
+    notes.skip(std::min(-notes.position() % alignment, notes.remaining()));
+    return bytes;
+  };
+  const uint32_t owner_size = notes.u32();
+  const uint32_t content_size = notes.u32();
+  const uint32_t type = notes.u32();
+  std::string_view owner = as_text(padded(owner_size));
+  const Note note = {take_until(owner, '\0'), type, padded(content_size)};
+  return notes.ok() ? std::optional(note) : std::nullopt;
+}
+
+Bytes text_section(Bytes file) {
+  const std::optional<Header> header = read_header(file);
+  if (!header) return {};
+  constexpr std::string_view kName(".text", sizeof ".text");
+  const uint64_t names = section_at(file, *header, header->section_names_index).offset;
+  for (size_t i = 0; i < header->section_count; ++i) {
+    const Section section = section_at(file, *header, i);
+    const std::optional<Bytes> name = slice(file, names + section.name_offset, kName.size());
+    if (name && as_text(*name) == kName)
+      return slice(file, section.offset, section.size).value_or(Bytes());
+  }
+  return {};
+}
+
+}  // namespace fwk::snapshot::elf

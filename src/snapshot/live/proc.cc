@@ -1,0 +1,39 @@
+#include "snapshot/live/proc.h"
+
+#include <dirent.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace fwk::snapshot::live {
+
+std::string proc_path(pid_t id, std::string_view name) {
+  return fmt::format("/proc/{}/{}", id, name);
+}
+
+std::string read_proc(pid_t id, std::string_view name) {
+  Result<std::string> text = read_file(proc_path(id, name));
+  return text ? *std::move(text) : std::string();
+}
+
+std::vector<pid_t> thread_ids(pid_t process) {
+  std::vector<pid_t> ids;
+  DIR* folder = opendir(proc_path(process, "task").c_str());
+  if (folder == nullptr) return ids;
+  while (const dirent* entry = readdir(folder)) {
+    if (const auto id = parse_integer<pid_t>(entry->d_name)) ids.push_back(*id);
+  }
+  closedir(folder);
+  return ids;
+}
+
+uint64_t stat_field(pid_t id, StatField field) {
+  // The second field is the name, in brackets, and can hold anything.
+  const std::string stat = read_proc(id, "stat");
+  const auto from_second = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+  const size_t position = static_cast<size_t>(field) - 2;
+  return position < from_second.size() ? parse_integer<uint64_t>(from_second[position]).value_or(0)
+                                       : 0;
+}
+
+}  // namespace fwk::snapshot::live
