@@ -8,7 +8,6 @@
 namespace fwk::debuginfo {
 namespace {
 
-/// The binary's identity, where a PDB gives it no other name.
 Result<Identity> identity_of(const Objects& members) {
   Identity identity = members.front()->identity;
   stack::Module& module = identity.module;

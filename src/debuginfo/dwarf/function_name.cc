@@ -1,5 +1,8 @@
 #include "debuginfo/dwarf/function_name.h"
 
+#include "base/text.h"
+#include "debuginfo/names/demangle.h"
+
 namespace fwk::debuginfo::dwarf {
 namespace {
 
@@ -16,6 +19,30 @@ const Node* scope_of(EntryPlace place) {
     if (node->role != Role::kInlinedCall) return node;
   }
   return nullptr;
+}
+
+/// glibc defines `free` as `__GI___libc_free`. A stack should read the same with and without debug
+/// files, so an exported alias stands in for an internal name.
+const Symbol* exported_alias(std::string_view name, std::span<const Symbol> symbols) {
+  const Symbol* first = nullptr;
+  for (const Symbol& symbol : symbols) {
+    if (symbol.binding == Symbol::Binding::kLocal || is_mangled(symbol.name)) continue;
+    if (symbol.name == name && !name.starts_with('_')) return &symbol;
+    if (first == nullptr) first = &symbol;
+  }
+  return first;
+}
+
+/// The symbol of a function that has only a plain name. Folded code has other functions' too.
+const Symbol* own_symbol(std::string_view plain, std::span<const Symbol> symbols) {
+  const std::string_view identifier = plain.substr(0, plain.find('<'));
+  // Symbols spell operators and destructors in code.
+  const bool is_coded = identifier.starts_with("operator") || identifier.starts_with('~');
+  const auto found = std::ranges::find_if(symbols, [&](const Symbol& symbol) {
+    return plain.empty() || symbol.name == plain ||
+           (is_mangled(symbol.name) && (is_coded || contains(symbol.name, identifier)));
+  });
+  return found != symbols.end() ? &*found : nullptr;
 }
 
 }  // namespace
@@ -42,6 +69,16 @@ FunctionName FunctionName::of(EntryPlace place) {
     place = follow(unit, entry[Attribute::kOrigin]);
   }
   return name;
+}
+
+std::string FunctionName::best(std::span<const Symbol> symbols) const {
+  if (is_mangled(linkage)) return std::string(linkage);
+  // A mangled symbol has the parameters that a plain name lacks.
+  const Symbol* own = linkage.empty() ? own_symbol(plain, symbols) : nullptr;
+  if (own != nullptr && is_mangled(own->name)) return std::string(own->name);
+  const std::string_view name = own != nullptr ? own->name : linkage;
+  if (const Symbol* alias = exported_alias(name, symbols)) return std::string(alias->name);
+  return name.empty() ? qualified() : std::string(name);
 }
 
 std::string FunctionName::qualified() const {

@@ -17,7 +17,11 @@ struct FunctionName {
 
   static FunctionName of(EntryPlace place);
 
-  /// `plain` behind the names of its namespaces and classes. Empty if `plain` is.
+  /// The name to show, given the symbols at the function's code. It may be mangled, or empty.
+  std::string best(std::span<const Symbol> symbols) const;
+
+ private:
+  /// `plain` behind the names of its namespaces and classes.
   std::string qualified() const;
 };
 

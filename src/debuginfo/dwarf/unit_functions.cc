@@ -2,9 +2,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "base/text.h"
 #include "debuginfo/dwarf/function_name.h"
-#include "debuginfo/names/demangle.h"
 
 namespace fwk::debuginfo::dwarf {
 namespace {
@@ -47,7 +45,8 @@ class FunctionReader {
     coalesce(pieces);
     if (is_discarded || pieces.empty()) return;
 
-    const TextId name = function_name(node, pieces);
+    const TextId name =
+        workspace_.intern(FunctionName::of({&unit_, node.offset}).best(symbols_at(pieces)));
     read_calls(index);
     for (const Span piece : pieces) {
       if (piece.size() <= UINT32_MAX) add_inlines(add_function(piece, name));
@@ -61,34 +60,21 @@ class FunctionReader {
     return function;
   }
 
-  TextId function_name(const Node& node, const std::vector<Span>& pieces) {
-    const FunctionName name = FunctionName::of({&unit_, node.offset});
-    if (!name.linkage.empty()) return workspace_.intern(name.linkage);
-    // The symbol has the parameters that the entry's name lacks. Folded code has several symbols.
-    const std::string_view identifier = name.plain.substr(0, name.plain.find('<'));
-    std::string_view fallback;
+  std::vector<Symbol> symbols_at(const std::vector<Span>& pieces) const {
+    constexpr size_t kMaxAliases = 64;
+    std::vector<Symbol> found;
     for (const Span piece : pieces) {
       const std::span<const Symbol> aliases = symbols_.at(piece.start);
-      if (!workspace_.spend(aliases.size())) break;
-      for (const Symbol& symbol : aliases) {
-        if (symbol.name == name.plain) return workspace_.intern(symbol.name);
-        if (!name.plain.empty() && !is_mangled(symbol.name)) continue;
-        if (contains(symbol.name, identifier)) return workspace_.intern(symbol.name);
-        if (fallback.empty()) fallback = symbol.name;
-      }
+      found.insert(found.end(), aliases.begin(),
+                   aliases.begin() + std::min(aliases.size(), kMaxAliases));
     }
-    // Symbols spell operators and destructors in code.
-    const bool is_coded = identifier.starts_with("operator") || identifier.starts_with('~');
-    return workspace_.intern(is_coded && !fallback.empty() ? fallback : name.qualified());
+    return found;
   }
 
   TextId callee_name(const Node& node, Value origin) {
     const EntryPlace place = origin ? follow(unit_, origin) : EntryPlace{&unit_, node.offset};
     const auto [slot, is_new] = callee_names_.try_emplace({place.unit, place.offset});
-    if (is_new) {
-      const FunctionName name = FunctionName::of(place);
-      slot->second = workspace_.intern(name.linkage.empty() ? name.qualified() : name.linkage);
-    }
+    if (is_new) slot->second = workspace_.intern(FunctionName::of(place).best({}));
     return slot->second;
   }
 

@@ -42,6 +42,16 @@ std::optional<UnitSource::Piece> UnitSource::next(Buffer& buffer) {
   return Piece{std::exchange(offset_, offset_ + unit.size()), unit};
 }
 
+/// Only the checksum at the end tells a damaged unit from damaged compression, which spoils all.
+Result<Bytes> UnitSource::skip_rest(uint64_t size) {
+  std::vector<uint8_t> scrap(kReleaseStep);
+  for (uint64_t count = 0; size > 0; size -= count) {
+    count = std::min<uint64_t>(size, scrap.size());
+    FWK_CHECK(stream_->read(std::span(scrap).first(count)));
+  }
+  return Bytes();
+}
+
 Result<Bytes> UnitSource::decompress_next(Buffer& buffer) {
   if (!stream_) {
     FWK_TRY(stream_, SectionStream::open(*file_.streamed_info()));
@@ -49,7 +59,7 @@ Result<Bytes> UnitSource::decompress_next(Buffer& buffer) {
   const uint64_t left = size_ - offset_;
   std::array<uint8_t, 12> start{};
   size_t known = 4;
-  if (left < known) return Bytes();
+  if (left < known) return skip_rest(left);
   FWK_CHECK(stream_->read(std::span(start).first(known)));
   if (ByteReader(start).u32() == UINT32_MAX && left >= start.size()) {
     FWK_CHECK(stream_->read(std::span(start).subspan(known)));
@@ -58,7 +68,7 @@ Result<Bytes> UnitSource::decompress_next(Buffer& buffer) {
   ByteReader reader(start, file_.object().layout.order);
   Encoding encoding;
   const uint64_t length = read_initial_length(reader, encoding);
-  if (length > left - known || length > UINT32_MAX) return Bytes();
+  if (length > left - known || length > UINT32_MAX) return skip_rest(left - known);
 
   const size_t size = known + length;
   if (size > buffer.capacity) buffer = {std::make_unique_for_overwrite<uint8_t[]>(size), size};

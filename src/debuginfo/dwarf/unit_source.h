@@ -35,6 +35,7 @@ class UnitSource {
 
  private:
   Result<Bytes> decompress_next(Buffer& buffer);
+  Result<Bytes> skip_rest(uint64_t size);
 
   const DwarfFile& file_;
   const uint64_t size_;

@@ -44,6 +44,7 @@ class ZlibStream final : public SectionStream {
   explicit ZlibStream(const Section& section) : section_(section) {
     state_.next_in = section.stored.data();
     inflateInit(&state_);
+    inflateValidate(&state_, 0);  // libdeflate sums several times as fast
   }
   ZlibStream(const ZlibStream&) = delete;
   ~ZlibStream() override { inflateEnd(&state_); }
@@ -58,6 +59,12 @@ class ZlibStream final : public SectionStream {
         return damaged_section(section_.name);
       }
     }
+    checksum_ = libdeflate_adler32(checksum_, buffer.data(), buffer.size());
+    const Bytes trailer = section_.stored.first(consumed()).last(std::min<size_t>(consumed(), 4));
+    if (state_.total_out == section_.size &&
+        ByteReader(trailer, std::endian::big).u32() != checksum_) {
+      return damaged_section(section_.name);
+    }
     return {};
   }
 
@@ -66,6 +73,7 @@ class ZlibStream final : public SectionStream {
  private:
   Section section_;
   z_stream state_{};
+  uint32_t checksum_ = 1;
 };
 
 class ZstdStream final : public SectionStream {

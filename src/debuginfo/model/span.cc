@@ -5,7 +5,7 @@
 namespace fwk::debuginfo {
 
 void coalesce(std::vector<Span>& spans) {
-  std::ranges::sort(spans);
+  if (!std::ranges::is_sorted(spans)) std::ranges::sort(spans);
   size_t kept = 0;
   for (const Span span : spans) {
     if (span.empty()) continue;

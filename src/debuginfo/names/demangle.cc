@@ -53,7 +53,8 @@ std::optional<std::string> demangle_microsoft(std::string_view name) {
   const auto text = take_allocated(llvm::microsoftDemangle(
       name, nullptr, nullptr,
       static_cast<llvm::MSDemangleFlags>(kFlags)));  // NOLINT(*EnumCastOutOfRange): they are bits
-  return text ? std::optional(in_mozilla_spelling(*text)) : std::nullopt;
+  return text ? std::optional(with_usual_anonymous_namespaces(in_mozilla_spelling(*text)))
+              : std::nullopt;
 }
 
 std::optional<std::string> demangle_any(std::string_view name) {
@@ -81,6 +82,17 @@ std::string_view without_clone_suffix(std::string_view name) {
         suffixes, [&](std::string_view s) { return stem.size() > s.size() && stem.ends_with(s); });
     if (found == suffixes.end()) break;
     name = stem.substr(0, stem.size() - found->size());
+  }
+  return name;
+}
+
+std::string with_usual_anonymous_namespaces(std::string name) {
+  constexpr std::string_view kUsual = "(anonymous namespace)";
+  constexpr std::pair<std::string_view, size_t> kStartsAndSizes[] = {
+      {"`anonymous namespace'", 21}, {"`anonymous-namespace'", 21}, {"?A0x", 12}};
+  for (const auto& [start, size] : kStartsAndSizes) {
+    for (size_t at = 0; (at = name.find(start, at)) != std::string::npos;)
+      name.replace(at, size, kUsual);
   }
   return name;
 }

@@ -81,8 +81,10 @@ std::map<uint64_t, Procedure> read_procedures(Bytes symbols, const SharedTables&
 
 class ProcedureConverter {
  public:
-  ProcedureConverter(Bytes subsections, const SharedTables& tables)
-      : tables_(tables), lines_(subsections, tables.strings, tables.addresses, tables.workspace) {}
+  ProcedureConverter(const ModuleRecords& module, const SharedTables& tables)
+      : module_(module),
+        tables_(tables),
+        lines_(module, tables.strings, tables.addresses, tables.workspace) {}
 
   void convert(const Procedure& procedure, std::vector<Function>& functions) {
     read_sites(procedure);
@@ -114,12 +116,17 @@ class ProcedureConverter {
     if (parameters.empty() && symbols.size() == 1 && is_mangled(symbols.front().name)) {
       return tables_.workspace.intern(symbols.front().name);
     }
-    return tables_.workspace.intern(std::string(procedure.name) + parameters);
+    return tables_.workspace.intern(
+        with_usual_anonymous_namespaces(std::string(procedure.name) + parameters));
   }
 
   TextId callee_name(uint32_t function_id) {
     const auto [slot, is_new] = callee_names_.try_emplace(function_id);
-    if (is_new) slot->second = tables_.workspace.intern(tables_.types.function(function_id));
+    if (is_new) {
+      const uint32_t id = tables_.modules.global_id(function_id, module_, tables_.strings);
+      slot->second =
+          tables_.workspace.intern(with_usual_anonymous_namespaces(tables_.types.function(id)));
+    }
     return slot->second;
   }
 
@@ -167,6 +174,7 @@ class ProcedureConverter {
     }
   }
 
+  const ModuleRecords& module_;
   const SharedTables& tables_;
   ModuleLines lines_;
   std::unordered_map<uint32_t, TextId> callee_names_;
@@ -177,11 +185,11 @@ class ProcedureConverter {
 
 }  // namespace
 
-std::vector<Function> read_module_functions(Bytes symbols, Bytes subsections,
+std::vector<Function> read_module_functions(const ModuleRecords& module,
                                             const SharedTables& tables) {
   std::vector<Function> functions;
-  ProcedureConverter converter(subsections, tables);
-  for (const auto& [start, procedure] : read_procedures(symbols, tables)) {
+  ProcedureConverter converter(module, tables);
+  for (const auto& [start, procedure] : read_procedures(module.symbols, tables)) {
     if (!tables.workspace.is_overspent()) converter.convert(procedure, functions);
   }
   return functions;

@@ -5,6 +5,7 @@
 #include "debuginfo/model/function.h"
 #include "debuginfo/model/symbol_table.h"
 #include "debuginfo/pdb/address_map.h"
+#include "debuginfo/pdb/module_list.h"
 #include "debuginfo/pdb/type_names.h"
 
 namespace fwk::debuginfo::pdb {
@@ -14,12 +15,12 @@ struct SharedTables {
   const TypeNames& types;
   Bytes strings;
   const AddressMap& addresses;
+  const ModuleList& modules;
   const SymbolTable& symbols;
   Workspace& workspace;
 };
 
-/// The functions of one object file, from the two parts of its stream.
-std::vector<Function> read_module_functions(Bytes symbols, Bytes subsections,
+std::vector<Function> read_module_functions(const ModuleRecords& module,
                                             const SharedTables& tables);
 
 }  // namespace fwk::debuginfo::pdb

@@ -5,9 +5,6 @@
 namespace fwk::debuginfo::pdb {
 namespace {
 
-/// DEBUG_S_*
-enum Subsection : uint32_t { kLines = 0xf2, kChecksums = 0xf4, kInlineeLines = 0xf6 };
-
 /// BA_OP_*, as far as they bear on an address, a file or a line.
 enum Annotation : uint32_t {
   kSetOffset = 1,
@@ -44,22 +41,18 @@ void end_each_at_next(std::vector<SourceSpan>& lines) {
 
 }  // namespace
 
-ModuleLines::ModuleLines(Bytes subsections, Bytes strings, const AddressMap& addresses,
+ModuleLines::ModuleLines(const ModuleRecords& module, Bytes strings, const AddressMap& addresses,
                          Workspace& workspace)
-    : strings_(strings), workspace_(workspace) {
-  std::vector<Bytes> line_subsections;
-  for (ByteReader reader(subsections); !reader.at_end(); reader.skip(-reader.position() % 4)) {
-    const uint32_t kind = reader.u32();
-    const Bytes contents = reader.bytes(reader.u32());
-    if (kind == kLines) line_subsections.push_back(contents);
-    if (kind == kChecksums) checksums_ = contents;
-    if (kind == kInlineeLines) read_beginnings(ByteReader(contents));
-  }
-  // Functions that the linker folded each have lines for the same code. The first one's are kept.
+    : strings_(strings),
+      workspace_(workspace),
+      checksums_(module.subsection(Subsection::kChecksums)) {
   std::set<uint64_t> seen;
-  for (const Bytes contents : line_subsections) {
+  for (const auto& [kind, contents] : module.subsections) {
+    if (kind == Subsection::kInlineeLines) read_beginnings(ByteReader(contents));
+    // Functions that the linker folded each have lines for the same code. The first one's are kept.
     const uint64_t place = ByteReader(contents).u64() & 0xffff'ffff'ffff;
-    if (seen.insert(place).second) read_lines(ByteReader(contents), addresses);
+    if (kind == Subsection::kLines && seen.insert(place).second)
+      read_lines(ByteReader(contents), addresses);
   }
   end_each_at_next(lines_);
 }

@@ -6,14 +6,16 @@
 
 #include "debuginfo/model/function.h"
 #include "debuginfo/pdb/address_map.h"
+#include "debuginfo/pdb/module_list.h"
 
 namespace fwk::debuginfo::pdb {
 
 /// The source lines of one object file, in the linker's offsets.
 class ModuleLines {
  public:
-  /// `subsections` follow its symbols. `strings` is the PDB's table of names.
-  ModuleLines(Bytes subsections, Bytes strings, const AddressMap& addresses, Workspace& workspace);
+  /// `strings` is the PDB's table of names.
+  ModuleLines(const ModuleRecords& module, Bytes strings, const AddressMap& addresses,
+              Workspace& workspace);
 
   /// Sorted and disjoint. Inlined code has the line of the outermost call.
   const std::vector<SourceSpan>& lines() const { return lines_; }

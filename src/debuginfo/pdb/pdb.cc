@@ -41,14 +41,6 @@ struct DbiHeader {
 };
 static_assert(sizeof(DbiHeader) == 64);
 
-/// Where one object file's records are.
-struct ModuleStream {
-  uint16_t stream;
-  uint32_t symbols_size;
-  uint32_t old_lines_size;
-  uint32_t subsections_size;
-};
-
 class PdbObject final : public Object {
  public:
   explicit PdbObject(Msf msf) : msf_(std::move(msf)) {}
@@ -108,19 +100,15 @@ class PdbObject final : public Object {
     const TypeNames types(msf_.read(kTypeStream), msf_.read(kIdStream));
     const Unpacked names = strings();
     const AddressMap addresses = address_map();
-    const SharedTables tables{types, names.bytes, addresses, symbols, workspace};
-    const std::vector<ModuleStream> modules = module_streams();
+    const ModuleList modules(msf_, msf_.read(kDbiStream, sizeof dbi_, dbi_.modules_size).bytes);
+    const SharedTables tables{types, names.bytes, addresses, modules, symbols, workspace};
     std::vector<std::vector<Function>> by_module(modules.size());
     parallel_for(modules.size(), [&](size_t i) {
-      const ModuleStream& module = modules[i];
-      if (msf_.size_of(module.stream) == 0 || !workspace.spend(msf_.size_of(module.stream))) return;
-      const Unpacked stream = msf_.read(module.stream);
-      ByteReader reader(stream.bytes);
-      const Bytes records = reader.bytes(module.symbols_size);
-      reader.skip(module.old_lines_size);
-      by_module[i] = read_module_functions(records, reader.bytes(module.subsections_size), tables);
-      if (!reader.ok()) workspace.warn(fmt::format("{}: skipped damage in module {}", path, i));
       advance(1, modules.size());
+      if (modules.stream_size(i) == 0 || !workspace.spend(modules.stream_size(i))) return;
+      const ModuleRecords module = modules.read(i);
+      by_module[i] = read_module_functions(module, tables);
+      if (!module.is_whole) workspace.warn(fmt::format("{}: skipped damage in module {}", path, i));
     });
     std::vector<Function> all;
     for (auto& functions : by_module) std::ranges::move(functions, std::back_inserter(all));
@@ -148,20 +136,6 @@ class PdbObject final : public Object {
       if (name == "/names") return msf_.read(stream, 12);
     }
     return {};
-  }
-
-  std::vector<ModuleStream> module_streams() const {
-    const Unpacked list = msf_.read(kDbiStream, sizeof dbi_, dbi_.modules_size);
-    std::vector<ModuleStream> modules;
-    for (ByteReader reader(list.bytes); !reader.at_end(); reader.skip(-reader.position() % 4)) {
-      reader.skip(34);
-      const ModuleStream module{reader.u16(), reader.u32(), reader.u32(), reader.u32()};
-      reader.skip(16);
-      reader.c_string();  // the object file
-      reader.c_string();  // and its library
-      if (reader.ok()) modules.push_back(module);
-    }
-    return modules;
   }
 
   Msf msf_;
