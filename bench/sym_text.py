@@ -106,7 +106,9 @@ class SymText:
         """The STACK CFI expressions in force at an offset, by register."""
         index = bisect_right(self.unwind, offset, key=lambda record: record[0].start)
         rules: dict[str, str] = {}
-        for row in self.unwind[index - 1][1] if index and offset in self.unwind[index - 1][0] else []:
+        for row in (
+            self.unwind[index - 1][1] if index and offset in self.unwind[index - 1][0] else []
+        ):
             start, *tokens = row.split()
             for token in tokens if int(start, 16) <= offset else []:
                 if token.endswith(":"):

@@ -74,7 +74,8 @@ def _same_function(ours: str, theirs: str) -> bool:
 
 
 def _same_place(ours: Frame, theirs: Frame) -> bool:
-    if not ours.file:  # llvm-symbolizer then gives the symbol table's name for the object file
+    # llvm-symbolizer then gives no file, or the symbol table's name for the object file.
+    if ours.file in ("", "<name omitted>"):
         return theirs.line == 0
     return ours.line == theirs.line and ours.file == posixpath.normpath(theirs.file)
 
@@ -93,12 +94,17 @@ def _symbolize(described: Path, addresses: list[int], *flags: str) -> list[list[
     ]
 
 
-def _symbols_by_address(described: Path) -> dict[int, list[str]]:
+def _aliases(described: Path) -> dict[str, set[str]]:
+    """For each function's symbol, the symbols at the same address."""
     listing = subprocess.run(["llvm-nm-19", "-C", described], capture_output=True, text=True).stdout
-    names = defaultdict(list)
+    by_address = defaultdict(set)
     for address, name in re.findall(r"(?m)^([0-9a-f]+) [tTwWi] (.*)", listing):
-        names[int(address, 16)].append(name)
-    return names
+        by_address[address].add(_plain(name))
+    aliases: dict[str, set[str]] = defaultdict(set)
+    for names in by_address.values():
+        for name in names:
+            aliases[name] |= names
+    return aliases
 
 
 def _difference(ours: list[Frame], theirs: list[Frame]) -> str | None:
@@ -117,18 +123,15 @@ def compare(sym: SymText, binary: Path, described: Path, count: int) -> Comparis
     every = list(instructions(binary))
     addresses = sorted(random.Random(1).sample(every, min(count, len(every))))
     flags = ["--functions=short"] if binary.with_suffix(".pdb").exists() else []
-    symbols = _symbols_by_address(described)
+    aliases = _aliases(described)
     base = base_address(binary)
     result = Comparison(total=len(addresses))
     for address, theirs in zip(addresses, _symbolize(described, addresses, *flags), strict=True):
         ours = sym.frames(address - base) or [Frame("")]
         cause = _difference(ours, theirs)
         if not cause and not _same_function(ours[-1].function, theirs[-1].function):
-            function = sym.function_at(address - base)
-            aliases = symbols[function.code.start + base] if function else []
-            if theirs[-1].function in aliases and any(
-                _same_function(ours[-1].function, alias) for alias in aliases
-            ):
+            others = aliases[_plain(theirs[-1].function)]
+            if any(_same_function(ours[-1].function, other) for other in others):
                 result.aliased += 1
             else:
                 cause = "function's name"

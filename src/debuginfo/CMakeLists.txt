@@ -10,3 +10,4 @@ faultwake_layer(debuginfo
   LINKS "${LLVM_DEMANGLE}" static::deflate static::lzma static::z static::zstd)
 target_include_directories(fwk_debuginfo SYSTEM PRIVATE "${LLVM_HEADERS}")
 faultwake_fuzzer(debug_file debuginfo)
+faultwake_fuzzer(demangle debuginfo)

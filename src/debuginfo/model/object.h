@@ -36,6 +36,9 @@ class Object {
   /// The bytes from a stated address to the end of its section.
   Bytes from(uint64_t address) const;
 
+  /// The stated ranges of the sections that hold code, sorted and disjoint.
+  const std::vector<Span>& code() const { return code_; }
+
   /// A stated range as module offsets. It is empty unless it starts in code, which is how one
   /// tells what the linker discarded.
   Span code_span(Span stated) const;

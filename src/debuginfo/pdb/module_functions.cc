@@ -79,6 +79,24 @@ std::map<uint64_t, Procedure> read_procedures(Bytes symbols, const SharedTables&
   return procedures;
 }
 
+/// A procedure or an inline site, with its lines read.
+struct Level {
+  std::vector<SourceSpan> lines;
+  uint32_t parent = 0;
+  uint32_t depth = 0;
+  TextId callee{};
+  /// Its code, with the places that it was called from.
+  std::vector<SourceSpan> calls;
+
+  void add_code(Span span, SourcePlace site) {
+    if (!calls.empty() && calls.back().end == span.start && calls.back().place == site) {
+      calls.back().end = span.end;
+    } else {
+      calls.push_back({span, site});
+    }
+  }
+};
+
 class ProcedureConverter {
  public:
   ProcedureConverter(const ModuleRecords& module, const SharedTables& tables)
@@ -130,53 +148,60 @@ class ProcedureConverter {
     return slot->second;
   }
 
-  /// A site has no call line of its own: that is the line which its parent has for the same code.
-  void read_sites(const Procedure& procedure) {
-    std::vector<SourceSpan> all;
+  /// The procedure, then each of its sites.
+  std::vector<Level> levels_of(const Procedure& procedure) {
+    std::vector<Level> levels(1);
     std::vector<Span> pieces = procedure.pieces;
     coalesce(pieces);
     for (const Span piece : pieces) {
-      std::ranges::copy(overlapping(lines_.lines(), piece), std::back_inserter(all));
+      std::ranges::copy(overlapping(lines_.lines(), piece), std::back_inserter(levels[0].lines));
     }
-    inlined_.clear();
-    std::vector<std::vector<SourceSpan>> parents = {all};
+    std::vector<uint32_t> open = {0};
     for (const InlineSite& site : procedure.sites) {
-      parents.resize(site.depth + 1);
-      const TextId callee = callee_name(site.function_id);
-      std::vector<SourceSpan> own;
-      for (const SourceSpan& line :
-           lines_.inlined_lines(site.function_id, site.annotations, procedure.pieces, site.piece)) {
-        for (const SourceSpan& caller : overlapping(parents.back(), line)) {
-          own.push_back({line.within(caller), line.place});
-          add_inlined(own.back(), {site.depth, caller.place, callee});
-        }
-      }
-      if (!tables_.workspace.spend(own.size() * sizeof(SourceSpan))) break;
-      all.insert(all.end(), own.begin(), own.end());
-      parents.push_back(std::move(own));
+      open.resize(site.depth + 1);
+      levels.push_back(
+          {lines_.inlined_lines(site.function_id, site.annotations, procedure.pieces, site.piece),
+           open.back(), site.depth, callee_name(site.function_id)});
+      open.push_back(levels.size() - 1);
     }
-
-    tables_.workspace.spend(all.size() * sizeof(Line));
-    std::vector<OwnedSpan> visible;
-    visible.reserve(all.size());
-    for (uint32_t i = 0; i < all.size(); ++i) visible.push_back({all[i], i});
-    flatten(visible);
-    innermost_lines_.clear();
-    for (const OwnedSpan& span : visible) innermost_lines_.push_back({span, all[span.owner].place});
+    return levels;
   }
 
-  void add_inlined(Span span, const InlineCall& call) {
-    if (!inlined_.empty() && inlined_.back().second == call &&
-        inlined_.back().first.end == span.start) {
-      inlined_.back().first.end = span.end;
-    } else {
-      inlined_.emplace_back(span, call);
+  /// A site has no call line of its own: that is the line which its parent has for the same code.
+  /// The parent may have none, as a function that the compiler made up has not.
+  void read_sites(const Procedure& procedure) {
+    std::vector<Level> levels = levels_of(procedure);
+    std::vector<OwnedSpan> visible;
+    std::vector<std::pair<uint32_t, SourcePlace>> owners;
+    for (uint32_t i = 0; i < levels.size(); ++i) {
+      for (const SourceSpan& line : levels[i].lines) {
+        visible.push_back({line, static_cast<uint32_t>(owners.size())});
+        owners.emplace_back(i, line.place);
+      }
+    }
+    flatten(visible);
+    innermost_lines_.clear();
+    for (const OwnedSpan& span : visible) {
+      const auto [innermost, place] = owners[span.owner];
+      if (!tables_.workspace.spend((levels[innermost].depth + 1) * sizeof(Line))) break;
+      innermost_lines_.push_back({span, place});
+      for (uint32_t i = innermost; i != 0; i = levels[i].parent) {
+        Level& level = levels[i];
+        const auto callers = overlapping(levels[level.parent].lines, span);
+        level.add_code(span, callers.empty() ? unknown_place_ : callers.front().place);
+      }
+    }
+    inlined_.clear();
+    for (const Level& level : levels) {
+      for (const SourceSpan& code : level.calls)
+        inlined_.emplace_back(code, InlineCall{level.depth, code.place, level.callee});
     }
   }
 
   const ModuleRecords& module_;
   const SharedTables& tables_;
   ModuleLines lines_;
+  const SourcePlace unknown_place_{tables_.workspace.intern({}), 0};
   std::unordered_map<uint32_t, TextId> callee_names_;
   // These two describe the procedure at hand.
   std::vector<std::pair<Span, InlineCall>> inlined_;

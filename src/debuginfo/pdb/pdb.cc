@@ -31,7 +31,8 @@ struct DbiHeader {
   uint16_t symbols_stream;
   uint16_t rebuild;
   uint32_t modules_size;
-  uint32_t other_sizes[4];
+  uint32_t contributions_size;
+  uint32_t other_sizes[3];
   uint32_t type_server;
   uint32_t stream_list_size;
   uint32_t edit_info_size;
@@ -59,7 +60,8 @@ class PdbObject final : public Object {
     identity.module = {.debug_file = std::string(name),
                        .debug_id = stack::debug_id_from_guid(guid.bytes, dbi_.age)};
 
-    uint64_t offset = uint64_t{sizeof dbi_} + dbi_.modules_size + dbi_.edit_info_size;
+    uint64_t offset =
+        uint64_t{sizeof dbi_} + dbi_.modules_size + dbi_.contributions_size + dbi_.edit_info_size;
     for (const uint32_t size : dbi_.other_sizes) offset += size;
     const Unpacked list = msf_.read(kDbiStream, offset, dbi_.stream_list_size);
     ByteReader reader(list.bytes);
@@ -74,6 +76,7 @@ class PdbObject final : public Object {
   void read_symbols(SymbolTable& table, Workspace& /*workspace*/) override {
     constexpr uint16_t kPublicSymbol = 0x110e;
     const AddressMap addresses = address_map();
+    if (msf_.size_of(listed_[kMovesFromLinker]) == 0) add_boundaries(addresses, table);
     global_symbols_ = msf_.read(dbi_.symbols_stream);
     for (ByteReader reader(global_symbols_.bytes); !reader.at_end();) {
       auto [kind, fields] = read_record(reader);
@@ -116,6 +119,21 @@ class PdbObject final : public Object {
   }
 
  private:
+  /// A symbol has no size, but it ends with the piece of code that its object file contributed.
+  void add_boundaries(const AddressMap& addresses, SymbolTable& table) const {
+    constexpr uint32_t kFirstVersion = 0xf12eba2d;
+    const Unpacked list =
+        msf_.read(kDbiStream, uint64_t{sizeof dbi_} + dbi_.modules_size, dbi_.contributions_size);
+    ByteReader reader(list.bytes);
+    const size_t entry_size = reader.u32() == kFirstVersion ? 28 : 32;
+    while (!reader.at_end()) {
+      ByteReader entry = reader.section(entry_size);
+      const uint16_t section = entry.u32();
+      const std::optional<uint64_t> start = addresses.code_offset(section, entry.u32());
+      if (start) table.add_boundary(*start + entry.u32());
+    }
+  }
+
   AddressMap address_map() const {
     const Unpacked moves = msf_.read(listed_[kMovesFromLinker]);
     const ListedStream headers = moves.bytes.empty() ? kSectionHeaders : kLinkerSectionHeaders;

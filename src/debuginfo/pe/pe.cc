@@ -162,8 +162,12 @@ class PeObject final : public Object {
       const uint16_t type = reader.u16();
       const uint8_t storage = reader.u8();
       reader.skip(reader.u8() * kSymbolSize);
-      if (section >= sections.size() || !sections[section].is_code || type != kFunctionType)
+      // Assembly often leaves a function without a type.
+      const bool is_function = type == kFunctionType || storage == kExternal;
+      if (section >= sections.size() || !sections[section].is_code || !is_function ||
+          value >= sections[section].size) {
         continue;
+      }
       ByteReader long_name(short_name);
       const std::string_view name =
           long_name.u32() == 0 ? text_at(long_names_, long_name.u32()) : text_at(short_name, 0);

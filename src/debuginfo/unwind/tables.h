@@ -21,4 +21,8 @@ void read_compact_unwind(const Object& object, Records& records, Workspace& work
 void read_windows_x64(const Object& object, Bytes table, Records& records, Workspace& workspace);
 void read_windows_arm64(const Object& object, Bytes table, Records& records, Workspace& workspace);
 
+/// Code that such a table does not list never moves the stack pointer, and so unwinds by `row`.
+void add_windows_leaves(const Object& object, std::vector<Span> listed, const cfi::Row& row,
+                        uint32_t return_column, Records& records);
+
 }  // namespace fwk::debuginfo::unwind

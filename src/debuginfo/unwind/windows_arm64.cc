@@ -112,7 +112,7 @@ std::optional<Arm64Steps> read_arm64_codes(Bytes codes, size_t start) {
   return Arm64Steps{std::move(steps), inherited};
 }
 
-std::optional<Arm64Function> read_arm64_record(Bytes record, Workspace& workspace) {
+std::optional<Arm64Function> read_arm64_record(Bytes record, uint64_t size, Workspace& workspace) {
   ByteReader reader(record);
   const uint32_t header = reader.u32();
   const bool has_only_final_epilogue = (header >> 21 & 1) != 0;
@@ -126,7 +126,7 @@ std::optional<Arm64Function> read_arm64_record(Bytes record, Workspace& workspac
   const Bytes codes = reader.bytes(4 * code_words);
   std::optional<Arm64Steps> prologue = read_arm64_codes(codes, 0);
   if (!reader.ok() || !prologue) return std::nullopt;
-  Arm64Function function{4 * (header & 0x3ffff), *std::move(prologue)};
+  Arm64Function function{size, *std::move(prologue)};
   if (has_only_final_epilogue) {
     if (auto steps = read_arm64_codes(codes, epilogues)) function.add_final_epilogue(*steps);
   }
@@ -139,7 +139,7 @@ std::optional<Arm64Function> read_arm64_record(Bytes record, Workspace& workspac
   return function;
 }
 
-Arm64Function expand_packed(uint32_t packed) {
+Arm64Function expand_packed(uint32_t packed, uint64_t size) {
   enum Linkage { kLeaf, kSavesLr, kChainsAndSigns, kChains };
   const uint32_t float_field = packed >> 13 & 7;
   const uint32_t floats = float_field == 0 ? 0 : float_field + 1;
@@ -175,7 +175,7 @@ Arm64Function expand_packed(uint32_t packed) {
   if (linkage >= kChainsAndSigns) steps.push_back({.sets_frame_pointer = true});
 
   const bool is_fragment = (packed & 3) == 2;
-  Arm64Function function{4 * (packed >> 2 & 0x7ff), {steps, is_fragment ? steps.size() : 0}};
+  Arm64Function function{size, {steps, is_fragment ? steps.size() : 0}};
   if (!is_fragment) function.add_final_epilogue({undone});
   return function;
 }
@@ -216,17 +216,21 @@ void add_arm64_rows(const Arm64Function& function, Span code, Records& records) 
 }  // namespace
 
 void read_windows_arm64(const Object& object, Bytes table, Records& records, Workspace& workspace) {
+  std::vector<Span> listed;
   for (ByteReader reader(table); reader.remaining() >= 8;) {
     const uint64_t start = object.base + reader.u32();
     const uint32_t data = reader.u32();
-    const std::optional<Arm64Function> function =
-        (data & 3) == 0 ? read_arm64_record(object.from(object.base + data), workspace)
-                        : expand_packed(data);
-    if (!function) continue;
+    const Bytes record = object.from(object.base + data);
+    const bool is_packed = (data & 3) != 0;
+    const uint64_t size = 4 * (is_packed ? data >> 2 & 0x7ff : ByteReader(record).u32() & 0x3ffff);
+    const Span code = listed.emplace_back(object.code_span({start, start + size}));
+    const auto function =
+        is_packed ? expand_packed(data, size) : read_arm64_record(record, size, workspace);
+    if (!function || code.empty()) continue;
     if (!workspace.spend(function->prologue.steps.size() * sizeof(Arm64Step))) break;
-    const Span code = object.code_span({start, start + function->size});
-    if (!code.empty()) add_arm64_rows(*function, code, records);
+    add_arm64_rows(*function, code, records);
   }
+  add_windows_leaves(object, std::move(listed), row_with_cfa(kArm64Sp, 0), kX30, records);
   records.end_table();
 }
 

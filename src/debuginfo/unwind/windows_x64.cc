@@ -114,10 +114,24 @@ class X64Frame {
 }  // namespace
 
 void read_windows_x64(const Object& object, Bytes table, Records& records, Workspace& workspace) {
-  for (ByteReader reader(table); reader.remaining() >= 12;) {
-    const Span code = object.code_span({object.base + reader.u32(), object.base + reader.u32()});
-    const auto steps = read_x64_steps(object, reader.u32());
-    if (code.empty() || !steps) continue;
+  struct TableEntry {
+    uint32_t start;
+    uint32_t end;
+    uint32_t data;
+  };
+  std::vector<TableEntry> entries;
+  std::vector<OwnedSpan> pieces;
+  for (ByteReader reader(table); reader.remaining() >= sizeof(TableEntry);) {
+    const auto entry = reader.read<TableEntry>();
+    pieces.push_back({object.code_span({object.base + entry.start, object.base + entry.end}),
+                      static_cast<uint32_t>(entries.size())});
+    entries.push_back(entry);
+  }
+  flatten(pieces);  // LLVM puts a chained part inside the range of its parent
+  for (const OwnedSpan& code : pieces) {
+    const TableEntry& entry = entries[code.owner];
+    const auto steps = read_x64_steps(object, entry.data);
+    if (!steps) continue;
     if (!workspace.spend(steps->size() * sizeof(X64Step))) break;
     const bool is_interrupt = !steps->empty() && steps->back().code == kMachineFrame;
     X64Frame frame;
@@ -126,12 +140,13 @@ void read_windows_x64(const Object& object, Bytes table, Records& records, Works
       for (; step != steps->rend() && step->done_at <= offset; ++step) frame.apply(*step);
       return frame.row();
     };
-    records.begin(code, run_to(0), {kRip, is_interrupt});
+    records.begin(code, run_to(code.start - entry.start), {kRip, is_interrupt});
     while (step != steps->rend()) {
       const uint32_t offset = step->done_at;
-      records.change(code.start + offset, run_to(offset));
+      records.change(uint64_t{entry.start} + offset, run_to(offset));
     }
   }
+  add_windows_leaves(object, {pieces.begin(), pieces.end()}, X64Frame().row(), kRip, records);
   records.end_table();
 }
 
