@@ -113,7 +113,9 @@ def _difference(ours: list[Frame], theirs: list[Frame]) -> str | None:
         return "inline depth" if ours else "no function"
     if not all(map(_same_place, ours, theirs)):
         return "file or line"
-    if not all(_same_function(a.function, b.function) for a, b in zip(ours[:-1], theirs)):
+    if not all(
+        _same_function(a.function, b.function) for a, b in zip(ours[:-1], theirs, strict=False)
+    ):
         return "inlined function's name"
     return None
 

@@ -21,7 +21,7 @@ STACK_TOP = 0x7000_0000
 
 
 class Machine:
-    """Runs the instructions that build a frame. A register is overwritten as soon as it is saved."""
+    """Runs the instructions that build a frame. A register is overwritten once saved."""
 
     def __init__(self, sp, preserved):
         self.sp = sp
@@ -216,3 +216,4 @@ def test_expressions_signal_frames_and_the_outermost_frame(tmp_path):
     assert standard.rules(trampoline + 1) == {".cfa": ".undef", ".ra": ".cfa", "$rbx": ".undef"}
     assert extended.rules(trampoline + 1)[".ra"] == "dwarf:77003127 ^"
     assert standard.rules(trampoline + 2) == {**rules, ".cfa": "$rsp 8 +", "$rbx": "$rbx"}
+    assert standard.rules(trampoline + 3)[".cfa"] == ".undef"

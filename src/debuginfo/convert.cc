@@ -80,10 +80,7 @@ void add_symbols(const SymbolTable& symbols, ModuleSymbols& module, Workspace& w
     if (limit <= symbol.offset) continue;
     const Span span{symbol.offset, std::min(symbol.offset + symbol.size, limit)};
     // A label or a second entry inside a function must not take its end from it.
-    if (!added.empty() && added.back().end >= std::max(span.end, span.start + 1) &&
-        (span.empty() || added.back().end > span.end)) {
-      continue;
-    }
+    if (!added.empty() && added.back().end > span.end) continue;
     const TextId name = workspace.intern(symbol.name);
     if (span.empty()) {
       module.publics.push_back({symbol.offset, name, symbol.parameter_size, is_folded});

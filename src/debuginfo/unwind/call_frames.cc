@@ -28,13 +28,18 @@ Status read_call_frames(const Object& object, cfi::Flavor flavor, Records& recor
   while (const std::optional<cfi::Fde> fde = reader.next()) {
     const Span code = object.code_span({fde->start, fde->start + fde->size});
     if (code.empty()) continue;
-    for (cfi::RowReader rows(*fde); rows.next() && workspace.spend(kRowCost);) {
+    cfi::RowReader rows(*fde);
+    while (rows.next() && workspace.spend(kRowCost)) {
       const cfi::Row& row = is_swapped ? with_stack_registers_swapped(rows.row()) : rows.row();
       if (rows.start() == fde->start) {
         records.begin(code, row, {fde->cie.return_address_column, fde->cie.is_signal_frame});
       } else {
         records.change(code.start + (rows.start() - fde->start), row);
       }
+    }
+    // The last good rules do not hold past damage. An empty row fails, as it should.
+    if (!rows.ok() && rows.start() > fde->start && !workspace.is_overspent()) {
+      records.change(code.start + (rows.start() - fde->start), {});
     }
   }
   records.end_table();
