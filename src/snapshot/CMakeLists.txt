@@ -1,1 +1,1 @@
-faultwake_layer(snapshot USES base stack wire)
+faultwake_layer(snapshot USES base stack cfi wire)

@@ -58,8 +58,6 @@ struct LoadedModule {
   std::optional<ModuleVersion> version;
   uint32_t checksum = 0;
   uint32_t timestamp = 0;
-  /// The address of its `.eh_frame_hdr`, if the snapshot holds its program headers; else 0.
-  uint64_t unwind_table = 0;
 
   bool contains(uint64_t address) const { return address - base < size; }
   stack::ModuleOffset offset_of(uint64_t address) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cfi/row.h"
+#include "snapshot/elf/unwind_table.h"
 
 namespace fwk::unwind {
 namespace {
@@ -70,7 +71,9 @@ std::optional<cfi::Fde> MemoryTables::fde_at(const snapshot::LoadedModule& modul
   const auto& saved = snapshot_.unwind_entries;
   const auto above = std::ranges::upper_bound(saved, address, {}, &snapshot::UnwindEntry::code);
   std::optional<uint64_t> entry;
-  if (module.unwind_table != 0) entry = cfi::find_fde(*this, module.unwind_table, address, layout_);
+  if (const auto table = snapshot::elf::find_unwind_table(from(module.base), module.base)) {
+    entry = cfi::find_fde(*this, table->address, address, layout_);
+  }
   if (!entry && above != saved.begin()) entry = above[-1].description;
   const auto fde = entry ? cfi::read_fde(*this, *entry, layout_) : std::nullopt;
   return fde && fde->covers(address) ? fde : std::nullopt;

@@ -45,6 +45,7 @@ constexpr std::pair<uint32_t, std::string_view> kStreamNames[] = {
     {0x4767000a, "LinuxDsoDebug"},
     {kCrashpadInfo, "CrashpadInfoStream"},
     {kFaultwakeFileIds, "FaultwakeFileIds"},
+    {kFaultwakeUnwindEntries, "FaultwakeUnwindEntries"},
     {0x4b6b0002, "StabilityReportStream"},
     {kMozMacosCrashInfo, "MozMacosCrashInfoStream"},
     {kMozMacosBootargs, "MozMacosBootargsStream"},

@@ -31,6 +31,7 @@ enum StreamType : uint32_t {
   kLinuxMaps = 0x47670009,
   kCrashpadInfo = 0x43500001,
   kFaultwakeFileIds = 0x46570001,
+  kFaultwakeUnwindEntries = 0x46570002,
   kMozMacosCrashInfo = 0x4d7a0001,
   kMozMacosBootargs = 0x4d7a0002,
   kMozLinuxLimits = 0x4d7a0003,

@@ -148,8 +148,8 @@ struct MacBootArgs {
   FWK_RECORD(stream_type, text_rva)
 };
 
-/// Ours: see docs/capture.md.
-struct FileIdList {
+/// Starts each of our own streams: see docs/capture.md.
+struct OwnListHeader {
   static constexpr uint32_t kVersion = 1;
 
   uint32_t version, count;
@@ -160,6 +160,12 @@ struct ModuleFileId {
   uint64_t base_of_image;
   std::array<uint8_t, 16> file_id;
   FWK_RECORD(base_of_image, file_id)
+};
+
+/// Where a function starts, and where its DWARF frame description is in the saved memory.
+struct UnwindEntry {
+  uint64_t code, description;
+  FWK_RECORD(code, description)
 };
 
 static_assert(kSize<MiscInfo> == 1364);

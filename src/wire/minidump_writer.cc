@@ -123,7 +123,8 @@ class MinidumpWriter {
       if (module.file_id) ids.push_back({module.base, module.file_id->bytes});
     }
     if (ids.empty()) return;
-    add_stream(kFaultwakeFileIds, add_values(FileIdList{FileIdList::kVersion, count_of(ids)}, ids));
+    add_stream(kFaultwakeFileIds,
+               add_values(OwnListHeader{OwnListHeader::kVersion, count_of(ids)}, ids));
   }
 
   void write_exception() {

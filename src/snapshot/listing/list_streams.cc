@@ -48,6 +48,7 @@ constexpr std::pair<uint32_t, StreamLister*> kListers[] = {
     kText<wire::kMozLinuxLimits>,
     kText<wire::kMozSoftErrors>,
     {wire::kFaultwakeFileIds, list_file_ids},
+    {wire::kFaultwakeUnwindEntries, list_unwind_entries},
 };
 
 std::string type_text(uint32_t type) {

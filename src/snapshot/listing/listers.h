@@ -35,7 +35,7 @@ using StreamLister = Status(const Listing& listing, Bytes stream);
 StreamLister list_threads, list_exception, list_thread_names, list_breakpad_info;
 
 // module_listers.cc
-StreamLister list_modules, list_unloaded_modules, list_file_ids;
+StreamLister list_modules, list_unloaded_modules, list_file_ids, list_unwind_entries;
 
 // memory_listers.cc
 StreamLister list_memory, list_memory64, list_memory_info;

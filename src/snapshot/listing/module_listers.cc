@@ -88,8 +88,18 @@ Status list_unloaded_modules(const Listing& listing, Bytes stream) {
   return {};
 }
 
+Status list_unwind_entries(const Listing& listing, Bytes stream) {
+  FWK_TRY(const auto entries, minidump::decode_own_list<wire::UnwindEntry>(listing.file, stream));
+  listing.entries("FaultwakeUnwindEntries", "entry_count", "entry", entries,
+                  [&](const wire::UnwindEntry& entry) {
+                    listing.out.print("  code        = {:#x}\n  description = {:#x}\n\n",
+                                      entry.code, entry.description);
+                  });
+  return {};
+}
+
 Status list_file_ids(const Listing& listing, Bytes stream) {
-  FWK_TRY(const auto ids, minidump::decode_file_ids(listing.file, stream));
+  FWK_TRY(const auto ids, minidump::decode_own_list<wire::ModuleFileId>(listing.file, stream));
   listing.entries("FaultwakeFileIds", "module_count", "module", ids,
                   [&](const wire::ModuleFileId& id) {
                     listing.out.print("  base_of_image = {:#x}\n  file_id       = {}\n\n",

@@ -13,6 +13,7 @@
 #include "snapshot/elf/images.h"
 #include "snapshot/live/machine.h"
 #include "snapshot/live/proc.h"
+#include "snapshot/live/saved_code.h"
 #include "snapshot/live/saved_memory.h"
 #include "wire/minidump_codes.h"
 #include "wire/minidump_extras.h"
@@ -22,8 +23,16 @@ namespace {
 
 using Dump = wire::DumpContents;
 
-void add_memory(const Process& process, pid_t requesting_thread, Dump& dump) {
+void add_memory(const Process& process, pid_t requesting_thread, std::span<const elf::Image> images,
+                Dump& dump) {
   std::vector<AddressRange> ranges = memory_to_save(process, requesting_thread);
+  const SavedCode code = code_to_save(process, images, ranges);
+  ranges.insert(ranges.end(), code.ranges.begin(), code.ranges.end());
+  const wire::OwnListHeader list = {wire::OwnListHeader::kVersion,
+                                    static_cast<uint32_t>(code.entries.size())};
+  dump.plain_streams.push_back(
+      {wire::kFaultwakeUnwindEntries, wire::encode(dump.order, list, code.entries)});
+
   std::ranges::sort(ranges, {}, &AddressRange::start);
   for (auto next = ranges.begin(); next != ranges.end();) {
     AddressRange joined = *next++;
@@ -67,16 +76,20 @@ void identify(Bytes file, Dump::SavedModule& module) {
   if (!text.empty()) module.build_id = as_text(stack::build_id_from_text_section(text));
 }
 
-void add_modules(const Process& process, std::string_view auxv, Dump& dump) {
+std::vector<elf::Image> images_of(const Process& process, std::string_view auxv) {
   const uint64_t entry_point =
       tagged_value(ByteReader(as_bytes(auxv)), stack::facts_of(process.cpu()).word_size, AT_ENTRY);
   const auto read = [&](uint64_t address, size_t limit) { return process.read(address, limit); };
-  for (const elf::Image& image : elf::find_images(process.mappings(), read, entry_point)) {
+  return elf::find_images(process.mappings(), read, entry_point);
+}
+
+void add_modules(const Process& process, std::span<const elf::Image> images, Dump& dump) {
+  for (const elf::Image& image : images) {
     Dump::SavedModule module = {image.base,
                                 static_cast<uint32_t>(std::min<uint64_t>(image.size, UINT32_MAX)),
                                 image.path, image.build_id};
     if (const Mapping& mapping = *image.first_mapping; mapping.name == elf::kVdsoMapping) {
-      identify(as_bytes(read(mapping.address, mapping.size)), module);
+      identify(as_bytes(process.read(mapping.address, mapping.size)), module);
     } else if (const auto file = open_image(process, image, dump.modules.empty())) {
       identify(file->bytes(), module);
     }
@@ -125,9 +138,10 @@ Dump capture(const Process& process, const std::optional<Crash>& crash) {
   const std::string auxv = read_proc(process.proc_id(), "auxv");
   Dump dump = {.time = static_cast<uint32_t>(time(nullptr))};
   describe_machine(process.cpu(), dump);
-  add_memory(process, requesting_thread, dump);
+  const std::vector<elf::Image> images = images_of(process, auxv);
+  add_memory(process, requesting_thread, images, dump);
   add_threads(process, dump);
-  add_modules(process, auxv, dump);
+  add_modules(process, images, dump);
   if (crash) add_exception(*crash, dump);
 
   const wire::BreakpadInfo request = {

@@ -92,14 +92,6 @@ std::pair<LoadedModule, bool> decode_unloaded_module(File& file,
   return decoded;
 }
 
-Result<std::vector<wire::ModuleFileId>> decode_file_ids(const File& file, Bytes stream) {
-  FWK_TRY(const auto list, file.record<wire::FileIdList>(stream));
-  if (list.version != wire::FileIdList::kVersion)
-    return invalid("it has the unknown version {}", list.version);
-  return file.records<wire::ModuleFileId>(stream.subspan(wire::kSize<wire::FileIdList>),
-                                          list.count);
-}
-
 Status read_modules(File& file, Bytes stream, Snapshot& snapshot) {
   FWK_TRY(const auto records, file.counted_list<wire::Module>(stream));
   snapshot.modules.reserve(records.size());
@@ -128,11 +120,19 @@ Status read_unloaded_modules(File& file, Bytes stream, Snapshot& snapshot) {
 }
 
 Status read_file_ids(File& file, Bytes stream, Snapshot& snapshot) {
-  FWK_TRY(const auto ids, decode_file_ids(file, stream));
+  FWK_TRY(const auto ids, decode_own_list<wire::ModuleFileId>(file, stream));
   for (const auto& [base, id] : ids) {
     const auto found = std::ranges::lower_bound(snapshot.modules, base, {}, &LoadedModule::base);
     if (found != snapshot.modules.end() && found->base == base) found->identity.file_id = {id};
   }
+  return {};
+}
+
+Status read_unwind_entries(File& file, Bytes stream, Snapshot& snapshot) {
+  FWK_TRY(const auto entries, decode_own_list<wire::UnwindEntry>(file, stream));
+  for (const auto& [code, description] : entries)
+    snapshot.unwind_entries.push_back({code, description});
+  std::ranges::sort(snapshot.unwind_entries, {}, &UnwindEntry::code);
   return {};
 }
 

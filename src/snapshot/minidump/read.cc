@@ -19,6 +19,7 @@ constexpr std::pair<uint32_t, StreamReader*> kReaders[] = {
     {wire::kBreakpadInfo, read_breakpad_info},
     {wire::kModuleList, read_modules},
     {wire::kFaultwakeFileIds, read_file_ids},
+    {wire::kFaultwakeUnwindEntries, read_unwind_entries},
     {wire::kUnloadedModuleList, read_unloaded_modules},
     {wire::kThreadNames, read_thread_names},
     {wire::kLinuxMaps, read_maps},

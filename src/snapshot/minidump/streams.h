@@ -29,7 +29,7 @@ StreamReader read_memory_list, read_memory64_list, read_memory_info;
 StreamReader read_threads, read_thread_names, read_exception, read_breakpad_info;
 
 // module_streams.cc
-StreamReader read_modules, read_unloaded_modules, read_file_ids;
+StreamReader read_modules, read_unloaded_modules, read_file_ids, read_unwind_entries;
 
 // linux_streams.cc
 StreamReader read_cpu_info, read_proc_status, read_lsb_release, read_limits, read_maps;
@@ -42,7 +42,14 @@ std::pair<LoadedModule, bool> decode_module(File& file, const wire::Module& reco
 std::pair<LoadedModule, bool> decode_unloaded_module(File& file,
                                                      const wire::UnloadedModule& record);
 
-Result<std::vector<wire::ModuleFileId>> decode_file_ids(const File& file, Bytes stream);
+template <typename Entry>
+Result<std::vector<Entry>> decode_own_list(const File& file, Bytes stream) {
+  FWK_TRY(const auto list, file.record<wire::OwnListHeader>(stream));
+  if (list.version != wire::OwnListHeader::kVersion) {
+    return invalid("it has the unknown version {}", list.version);
+  }
+  return file.records<Entry>(stream.subspan(wire::kSize<wire::OwnListHeader>), list.count);
+}
 
 /// Success if no entry was lost, else an error that counts them.
 inline Status unless_lost(size_t lost, size_t count, std::string_view what) {
