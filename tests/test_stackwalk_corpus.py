@@ -277,6 +277,13 @@ def test_human_output_matches_rust_minidumps_expected_files(folder, file, linked
     assert_same_human(ours, (folder / "expected/rust-minidump" / file).read_text())
 
 
+@pytest.mark.parametrize(("file", "flags"), [("dump", []), ("dump-brief", ["--brief"])])
+def test_the_listing_matches_rust_minidumps_expected_files(folder, file, flags):
+    ours = run(STACKWALK, "--dump", *flags, dump_path(folder, "win-x86-test-app")).stdout
+    theirs = (folder / f"expected/rust-minidump/win-x86-test-app.{file}.txt").read_text()
+    assert ours.rstrip().splitlines() == theirs.rstrip().splitlines()
+
+
 @needs_breakpad
 @pytest.mark.parametrize("flags", [[], ["-c"], ["-b"], ["-s"]], ids=str)
 def test_human_output_matches_breakpads(folder, flags, linked_as):

@@ -88,6 +88,7 @@ class Stackwalk final : public Command {
       return kBadUsage;
     }
     FWK_CHECK(check_options_fit_format());
+    if (plan_.format == ReportFormat::kStreams) return list_streams(plan_);
     FWK_CHECK(read_annotations());
     for (const std::string& path : plan_.symbols.folders) {
       if (plan_.warns && access(path.c_str(), R_OK) != 0)

@@ -55,6 +55,7 @@ struct StackwalkPlan {
 /// Gives the exit code; it may end the process itself, to save freeing the walk.
 Result<int> walk_one(const StackwalkPlan& plan);
 Result<int> walk_many(const StackwalkPlan& plan);
+Result<int> list_streams(const StackwalkPlan& plan);
 
 /// A dump that has been read, walked and analysed.
 class WalkedDump {

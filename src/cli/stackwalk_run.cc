@@ -13,6 +13,7 @@
 #include "report/calls.h"
 #include "report/pipe.h"
 #include "report/summary.h"
+#include "snapshot/listing/list_streams.h"
 #include "snapshot/read.h"
 
 namespace fwk::cli {
@@ -156,6 +157,22 @@ void Destination::write(std::string_view text) {
   Status written = write_all(file_ ? file_.get() : STDOUT_FILENO, as_bytes(text), name_);
   is_closed_ = !written;
   if (is_closed_ && errno != EPIPE) status_ = std::move(written);
+}
+
+Result<int> list_streams(const StackwalkPlan& plan) {
+  const std::string& path = plan.dumps.front();
+  FWK_TRY(const MappedFile file, MappedFile::open(path));
+  FWK_TRY(Destination destination, Destination::open(plan.output_file, plan));
+  Output out([&](std::string_view text) { destination.write(text); });
+  const bool is_brief = plan.human.extent == report::Extent::kCrash;
+  const Status listed = snapshot::list_streams(file.bytes(), is_brief, [&](std::string_view text) {
+    out << report::Lines{text};
+    return destination.is_closed() ? invalid("nothing more can be written") : Status();
+  });
+  out.flush();
+  FWK_CHECK(destination.status());
+  if (listed || destination.is_closed()) return 0;
+  return listed.error().about(path);
 }
 
 Result<int> walk_one(const StackwalkPlan& plan) {

@@ -58,13 +58,22 @@ BreakpadPlace breakpad_place(const snapshot::Snapshot& snapshot, const Call& cal
   const stack::Cpu cpu = snapshot.system.cpu;
   const bool shows_return_address =
       !call.is_inlined && (cpu == stack::Cpu::kX86 || cpu == stack::Cpu::kAmd64);
-  const uint64_t address = shows_return_address ? frame.pc : frame.lookup_address;
+  uint64_t address = shows_return_address ? frame.pc : frame.lookup_address;
+  // Breakpad steps back two words from a MIPS return address, which on MIPS64 is past the call.
+  if (cpu == stack::Cpu::kMips64 && address != frame.pc && address - call.start() >= 8)
+    address -= 8;
   if (frame.module != nullptr) {
     return {base_name(frame.module->identity.code_file), address - call.start()};
   }
   const std::vector<UnloadedPlace> places = unloaded_places(snapshot, frame);
   if (places.empty()) return {"", address};
   return {base_name(places[0].module), places[0].offset + (address - frame.lookup_address)};
+}
+
+std::vector<const snapshot::LoadedModule*> breakpad_modules(const snapshot::Snapshot& snapshot) {
+  const bool by_end = snapshot.format == snapshot::Format::kMicrodump;
+  return sorted_by(snapshot.modules,
+                   [&](const auto& module) { return module.base + (by_end ? module.size : 0); });
 }
 
 BreakpadThreads::BreakpadThreads(const snapshot::Snapshot& snapshot) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -62,6 +63,19 @@ struct BreakpadPlace {
 };
 
 BreakpadPlace breakpad_place(const snapshot::Snapshot& snapshot, const Call& call);
+
+/// The modules in Breakpad's order: by address, and a microdump's, which can nest, by their ends.
+std::vector<const snapshot::LoadedModule*> breakpad_modules(const snapshot::Snapshot& snapshot);
+
+/// The modules sorted by `key(module)`, and otherwise as they were.
+template <typename Key>
+auto sorted_by(const std::vector<snapshot::LoadedModule>& modules, Key key) {
+  std::vector<const snapshot::LoadedModule*> order;
+  order.reserve(modules.size());
+  for (const snapshot::LoadedModule& module : modules) order.push_back(&module);
+  std::ranges::sort(order, {}, [&](const auto* module) { return std::pair(key(*module), module); });
+  return order;
+}
 
 /// The threads as Breakpad numbers them: without the one that wrote the dump.
 struct BreakpadThreads {

@@ -1,10 +1,7 @@
 #include "report/human.h"
 
-#include <algorithm>
-
 #include "base/json_tree.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "report/human_parts.h"
 #include "report/names.h"
 #include "wire/minidump_codes.h"
@@ -26,7 +23,8 @@ void end_module_line(const Report& report, const LoadedModule& module, Output& o
 
 void write_loaded_modules(const Report& report, const HumanOptions& options, Output& out) {
   out << "\nLoaded modules:\n";
-  for (const LoadedModule& module : report.snapshot.modules) {
+  for (const LoadedModule* each : breakpad_modules(report.snapshot)) {
+    const LoadedModule& module = *each;
     const std::string version = module_version(report.snapshot.system, module, options.dialect);
     write_range(module, out);
     out << "  " << (version.empty() ? "???" : version) << (module.is_main ? "  (main)" : "");
@@ -42,11 +40,9 @@ void write_loaded_modules(const Report& report, const HumanOptions& options, Out
 }
 
 void write_unloaded_modules(const Report& report, Output& out) {
-  std::vector<const LoadedModule*> modules;
-  modules.reserve(report.snapshot.unloaded_modules.size());
-  for (const LoadedModule& module : report.snapshot.unloaded_modules) modules.push_back(&module);
-  std::ranges::stable_sort(
-      modules, {}, [](const auto* module) { return std::pair(module->base, module->size); });
+  const auto modules = sorted_by(report.snapshot.unloaded_modules, [](const auto& module) {
+    return std::pair(module.base, module.size);
+  });
   out << "\nUnloaded modules:\n";
   for (const LoadedModule* module : modules) {
     write_range(*module, out);
@@ -84,7 +80,7 @@ void write_soft_errors(const snapshot::Snapshot& snapshot, Output& out) {
   JsonWriter json(JsonWriter::Style::kPretty);
   errors->write(json);
   out << "\nSoft errors were encountered when minidump was written:\n";
-  for (const std::string_view line : split(json.text(), '\n')) out << Shown{line} << '\n';
+  out << Lines{json.text()} << '\n';
 }
 
 void write_annotations(const snapshot::Snapshot& snapshot, Output& out) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "base/path.h"
 #include "report/human_parts.h"
@@ -90,8 +91,9 @@ void write_instruction(const Instruction& instruction, unsigned digits, Output& 
 
 void write_bit_flips(const Report& report, Output& out) {
   std::vector<BitFlip> flips = report.crash->bit_flips;
-  std::ranges::stable_sort(
-      flips, {}, [](const BitFlip& flip) { return std::pair(-flip.confidence, flip.address); });
+  std::ranges::sort(flips, {}, [](const BitFlip& flip) {
+    return std::tuple(-flip.confidence, flip.address, flip.source);
+  });
   if (!flips.empty()) out << "Crashing address may be the result of a flipped bit:\n";
   size_t number = 0;
   for (const BitFlip& flip : flips) {

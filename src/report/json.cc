@@ -17,11 +17,7 @@ using snapshot::LoadedModule;
 
 /// In the writer's order, which puts the main module first.
 std::vector<const LoadedModule*> in_written_order(const std::vector<LoadedModule>& modules) {
-  std::vector<const LoadedModule*> order;
-  order.reserve(modules.size());
-  for (const LoadedModule& module : modules) order.push_back(&module);
-  std::ranges::stable_sort(order, {}, &LoadedModule::position);
-  return order;
+  return sorted_by(modules, [](const LoadedModule& module) { return module.position; });
 }
 
 void write_signer(const Report& report, const LoadedModule& module, ReportJson& json) {

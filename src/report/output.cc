@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "base/unicode.h"
 
 namespace fwk::report {
@@ -48,6 +49,17 @@ Output& Output::operator<<(Shown shown) {
   return *this << replace_controls(shown.text, [](char32_t control) {
     return "\\u{" + std::string(Hex(control).digits()) + '}';
   });
+}
+
+Output& Output::operator<<(Lines lines) {
+  for (std::string_view text = lines.text; !text.empty();) {
+    const size_t end = std::min(text.find('\n'), text.size());
+    std::string_view line = text.substr(0, end);
+    while (contains(line, "\t")) *this << Shown{take_until(line, '\t')} << '\t';
+    *this << Shown{line} << text.substr(end, 1);
+    take_until(text, '\n');
+  }
+  return *this;
 }
 
 Output& Output::operator<<(Field field) {

@@ -30,6 +30,11 @@ struct Shown {
   std::string_view text;
 };
 
+/// The same, but newlines and tabs stay.
+struct Lines {
+  std::string_view text;
+};
+
 /// The same as a field of the pipe format, which has no escapes: those and `|` are left out.
 struct Field {
   std::string_view text;
@@ -60,6 +65,7 @@ class Output {
   }
 
   Output& operator<<(Shown shown);
+  Output& operator<<(Lines lines);
   Output& operator<<(Field field);
 
   /// Writes `memo`; or, if that is empty, calls `write()` and tries to keep its text there.

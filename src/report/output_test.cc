@@ -56,6 +56,7 @@ TEST(Output, ControlsAreEscapedForPeopleAndDroppedFromFields) {
   constexpr std::string_view kText = "a|\x1b\n\xc3\xa9\xc2\x9b\xff";
   EXPECT_EQ(pieces_of([&](Output& out) { out << Shown{kText}; })[0],
             "a|\\u{1b}\\u{a}é\\u{9b}\uFFFD");
+  EXPECT_EQ(pieces_of([&](Output& out) { out << Lines{"a\tb\r\n\nc"}; })[0], "a\tb\\u{d}\n\nc");
   EXPECT_EQ(pieces_of([&](Output& out) { out << Field{kText}; })[0], "aé\uFFFD");
 }
 

@@ -37,7 +37,8 @@ void write_mac_line(const snapshot::MacCrashRecord& record, Output& out) {
 }
 
 void write_module_lines(const snapshot::Snapshot& snapshot, Output& out) {
-  for (const snapshot::LoadedModule& module : snapshot.modules) {
+  for (const snapshot::LoadedModule* each : breakpad_modules(snapshot)) {
+    const snapshot::LoadedModule& module = *each;
     out << "Module|" << Field{base_name(module.identity.code_file)} << '|'
         << module_version(snapshot.system, module, Dialect::kBreakpad) << '|'
         << Field{module.identity.debug_file} << '|'
