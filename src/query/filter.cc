@@ -1,0 +1,131 @@
+#include "query/filter.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "base/unicode.h"
+
+namespace fwk::query {
+namespace {
+
+Result<Value> typed_value(std::string_view text, Type type) {
+  Value value = parse_value(text, type);
+  if (is_null(value)) return invalid("'{}' is not a valid {}", text, name_of(type));
+  return value;
+}
+
+std::optional<Operator> take_range_operator(std::string_view& text) {
+  if (take_prefix(text, ">=")) return Operator::kAtLeast;
+  if (take_prefix(text, "<=")) return Operator::kAtMost;
+  if (take_prefix(text, ">")) return Operator::kGreater;
+  if (take_prefix(text, "<")) return Operator::kLess;
+  return std::nullopt;
+}
+
+Test wildcard(std::string_view before, std::string_view text, std::string_view after) {
+  std::string pattern(before);
+  for (size_t i = 0; i < text.size(); ++i) {
+    // A backslash escapes a wildcard. Any other is part of a Windows path.
+    const bool escapes = i + 1 < text.size() && (text[i + 1] == '*' || text[i + 1] == '?');
+    if (text[i] == '\\' && !escapes) pattern += '\\';
+    pattern += text[i];
+  }
+  return {Operator::kWildcard, {to_valid_utf8(pattern.append(after))}};
+}
+
+/// The test that an operator for text asks for; none if `text` starts with no such operator.
+Result<std::optional<Test>> text_test(const Field& field, std::string_view text) {
+  if (take_prefix(text, "=")) return Test{Operator::kEquals, {to_valid_utf8(text)}};
+  if (take_prefix(text, "~")) return wildcard("*", text, "*");
+  if (take_prefix(text, "^")) return wildcard("", text, "*");
+  if (take_prefix(text, "$")) return wildcard("*", text, "");
+  if (take_prefix(text, "@")) {
+    const RE2 regex(text, RE2::Quiet);
+    if (!regex.ok()) return invalid("bad regular expression: {}", regex.error());
+    return Test{Operator::kRegex, {std::string(text)}};
+  }
+  // Socorro's way to ask for all the betas of a version: 12.0b.
+  if (field.name == "version" && text.ends_with('b')) return wildcard("", text, "*");
+  return std::nullopt;
+}
+
+Operator bare_operator(Type type) {
+  if (type == Type::kText) return Operator::kHasWords;
+  return type == Type::kName ? Operator::kEqualsIgnoringCase : Operator::kEquals;
+}
+
+class FilterParser {
+ public:
+  explicit FilterParser(const Field& field) : field_(field) {}
+
+  Status add(std::string_view text) {
+    const bool negated = take_prefix(text, "!");
+    if (text == "__null__") return alternative({Operator::kIsNull}, negated);
+    if (field_.type == Type::kBool && text == "__true__") text = "true";
+    const bool is_ordered =
+        !holds_text(field_.type) || field_.name == "version" || field_.name == "build_id";
+    if (const auto op = is_ordered ? take_range_operator(text) : std::nullopt) {
+      FWK_TRY(Value bound, typed_value(text, field_.type));
+      filters_.push_back({field_, {{*op, {std::move(bound)}, negated}}});
+      return {};
+    }
+    if (field_.type == Type::kDate) {
+      return invalid("a date needs one of >, >=, < and <= before it, as in >=2027-01-31");
+    }
+    if (holds_text(field_.type)) {
+      FWK_TRY(std::optional<Test> test, text_test(field_, text));
+      if (test) return alternative(*std::move(test), negated);
+    } else {
+      take_prefix(text, "=");
+    }
+    FWK_TRY(Value value, typed_value(text, field_.type));
+    pools_[negated ? 1 : 0].push_back(std::move(value));
+    return {};
+  }
+
+  std::vector<Filter> finish() {
+    const Operator op = bare_operator(field_.type);
+    if (!pools_[0].empty()) alternatives_.push_back({op, std::move(pools_[0])});
+    if (!alternatives_.empty()) filters_.push_back({field_, std::move(alternatives_)});
+    if (!pools_[1].empty()) filters_.push_back({field_, {{op, std::move(pools_[1]), true}}});
+    return std::move(filters_);
+  }
+
+ private:
+  Status alternative(Test test, bool negated) {
+    test.negated = negated;
+    alternatives_.push_back(std::move(test));
+    return {};
+  }
+
+  const Field& field_;
+  std::vector<Filter> filters_;
+  std::vector<Test> alternatives_;
+  /// The values with no operator: wanted, and excluded.
+  std::array<std::vector<Value>, 2> pools_;
+};
+
+}  // namespace
+
+Result<std::vector<Filter>> parse_filters(const Field& field,
+                                          std::span<const std::string_view> values) {
+  FilterParser parser(field);
+  for (const std::string_view value : values) FWK_CHECK(parser.add(value));
+  return parser.finish();
+}
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  const auto in_word = [](unsigned char c) { return c >= 0x80 || c == '_' || std::isalnum(c); };
+  std::vector<std::string_view> words;
+  for (const auto* end = text.begin(); end != text.end();) {
+    const auto* start = std::find_if(end, text.end(), in_word);
+    end = std::find_if_not(start, text.end(), in_word);
+    if (start != end) words.emplace_back(start, end);
+  }
+  return words;
+}
+
+}  // namespace fwk::query
