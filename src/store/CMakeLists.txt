@@ -1,0 +1,13 @@
+faultwake_static_library(sqlite3)
+faultwake_static_library(zstd)
+faultwake_layer(store USES base stack query LINKS static::sqlite3 static::zstd)
+target_include_directories(fwk_store SYSTEM PRIVATE "${FAULTWAKE_DEPS}/duckdb/include")
+
+# DuckDB is loaded on first use, from lib/faultwake beside the executable's folder.
+set(duckdb "${FAULTWAKE_DEPS}/duckdb/lib/libduckdb.so")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/faultwake")
+file(CREATE_LINK "${duckdb}" "${PROJECT_BINARY_DIR}/lib/faultwake/libduckdb.so" COPY_ON_ERROR)
+install(FILES "${duckdb}" DESTINATION lib/faultwake)
+install(FILES "${FAULTWAKE_DEPS}/duckdb/lib/LICENSE" DESTINATION lib/faultwake RENAME LICENSE.duckdb)
+
+faultwake_fuzzer(report_file store)

@@ -1,0 +1,40 @@
+#include "store/crash_id.h"
+
+#include <sodium/randombytes.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace fwk::store {
+
+std::string new_crash_id(query::Micros received) {
+  std::array<uint8_t, 16> random{};
+  randombytes_buf(random.data(), random.size());
+  random[6] = 0x40 | (random[6] & 0x0f);
+  random[8] = 0x80 | (random[8] & 0x3f);
+  const std::string hex = to_hex(random);
+  const std::string date = query::format_time(received);
+  return fmt::format("{}-{}-{}-{}-{}0{}{}{}", hex.substr(0, 8), hex.substr(8, 4), hex.substr(12, 4),
+                     hex.substr(16, 4), hex.substr(20, 5), date.substr(2, 2), date.substr(5, 2),
+                     date.substr(8, 2));
+}
+
+Result<std::string> parse_crash_id(std::string_view text) {
+  constexpr std::string_view kShape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxx999999";
+  const auto fits = [](unsigned char c, char shape) {
+    return shape == '-' ? c == '-' : (shape == 'x' ? std::isxdigit(c) : std::isdigit(c)) != 0;
+  };
+  std::string id = ascii_lower(trim(text));
+  if (id.starts_with("bp-")) id.erase(0, 3);
+  if (!std::ranges::equal(id, kShape, fits)) {
+    return invalid("'{}' is not a crash id", text.substr(0, 100));
+  }
+  return id;
+}
+
+std::string day_of(std::string_view crash_id) {
+  return fmt::format("20{}", crash_id.substr(crash_id.size() - 6));
+}
+
+}  // namespace fwk::store

@@ -1,0 +1,250 @@
+#include "store/duckdb/connection.h"
+
+#include <duckdb.h>
+
+#include "base/parallel.h"
+#include "base/path.h"
+#include "base/shared_library.h"
+#include "base/text.h"
+
+namespace fwk::store::duck {
+namespace {
+
+// clang-format off
+#define FWK_DUCKDB_FUNCTIONS(X) \
+  X(create_config) X(set_config) X(destroy_config) X(open_ext) X(close) X(free) X(connect) \
+  X(disconnect) X(query) X(prepare) X(prepare_error) X(destroy_prepare) X(execute_prepared) \
+  X(bind_varchar_length) X(bind_int64) X(bind_double) X(bind_boolean) X(result_error) \
+  X(result_error_type) X(destroy_result) X(column_count) X(column_type) X(fetch_chunk) \
+  X(create_data_chunk) X(destroy_data_chunk) X(data_chunk_get_size) X(data_chunk_set_size) \
+  X(data_chunk_get_vector) X(data_chunk_reset) X(vector_size) X(vector_get_data) \
+  X(vector_get_validity) X(vector_ensure_validity_writable) X(validity_set_row_invalid) \
+  X(validity_row_is_valid) X(vector_assign_string_element_len) X(list_vector_get_child) \
+  X(list_vector_get_size) X(list_vector_set_size) X(list_vector_reserve) X(string_t_length) \
+  X(string_t_data) X(appender_create) X(appender_column_count) X(appender_column_type) \
+  X(appender_error) X(appender_close) X(appender_destroy) X(append_data_chunk) \
+  X(destroy_logical_type)
+// clang-format on
+
+struct Api {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
+#define FWK_DECLARE(name) decltype(&duckdb_##name) name;
+  FWK_DUCKDB_FUNCTIONS(FWK_DECLARE)
+};
+
+Api api;
+
+Status load_api() {
+  FWK_TRY(const std::string folder, private_library_folder());
+  FWK_TRY(const SharedLibrary library, SharedLibrary::load(folder + "/libduckdb.so"));
+#define FWK_BIND(name) FWK_CHECK(library.bind(api.name, "duckdb_" #name));
+  FWK_DUCKDB_FUNCTIONS(FWK_BIND)
+  return {};
+}
+
+/// Owns a handle that DuckDB frees through a pointer to it.
+template <typename Handle, auto kDestroy>
+struct Owned {
+  Owned() = default;
+  explicit Owned(Handle owned) : handle(owned) {}
+  Owned(const Owned&) = delete;
+  ~Owned() { (api.*kDestroy)(&handle); }
+
+  Handle handle{};
+};
+
+Error duckdb_failure(const char* message) {
+  std::string_view text = message != nullptr ? message : "unknown error";
+  return error(ErrorKind::kUnavailable, "search index: {}", take_line(text));
+}
+
+bool is_valid(duckdb_vector vector, idx_t row) {
+  return api.validity_row_is_valid(api.vector_get_validity(vector), row);
+}
+
+template <typename T>
+T& element(duckdb_vector vector, idx_t row) {
+  return static_cast<T*>(api.vector_get_data(vector))[row];
+}
+
+std::string text_at(duckdb_vector vector, idx_t row) {
+  auto& text = element<duckdb_string_t>(vector, row);
+  return {api.string_t_data(&text), api.string_t_length(text)};
+}
+
+query::Value read_cell(duckdb_vector vector, duckdb_type type, idx_t row) {
+  if (!is_valid(vector, row)) return {};
+  switch (type) {
+    case DUCKDB_TYPE_BOOLEAN: return element<bool>(vector, row);
+    case DUCKDB_TYPE_BIGINT: return element<int64_t>(vector, row);
+    case DUCKDB_TYPE_DOUBLE: return element<double>(vector, row);
+    case DUCKDB_TYPE_VARCHAR: return text_at(vector, row);
+    case DUCKDB_TYPE_LIST: {
+      const auto [offset, length] = element<duckdb_list_entry>(vector, row);
+      duckdb_vector items = api.list_vector_get_child(vector);
+      query::Texts texts;
+      for (idx_t i = offset; i < offset + length; ++i) {
+        if (is_valid(items, i)) texts.push_back(text_at(items, i));
+      }
+      return texts;
+    }
+    default: throw std::logic_error("a search gave a column of a type that is not read");
+  }
+}
+
+void write_cell(duckdb_vector vector, idx_t row, const query::Value& value) {
+  std::visit(
+      [&]<typename T>(const T& content) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          api.vector_ensure_validity_writable(vector);
+          api.validity_set_row_invalid(api.vector_get_validity(vector), row);
+        } else if constexpr (std::is_same_v<T, std::string>) {
+          api.vector_assign_string_element_len(vector, row, content.data(), content.size());
+        } else if constexpr (std::is_same_v<T, query::Texts>) {
+          idx_t next = api.list_vector_get_size(vector);
+          element<duckdb_list_entry>(vector, row) = {next, content.size()};
+          api.list_vector_reserve(vector, next + content.size());
+          duckdb_vector items = api.list_vector_get_child(vector);
+          for (const std::string& item : content) {
+            api.vector_assign_string_element_len(items, next++, item.data(), item.size());
+          }
+          api.list_vector_set_size(vector, next);
+        } else {
+          element<T>(vector, row) = content;
+        }
+      },
+      value);
+}
+
+void bind_argument(duckdb_prepared_statement statement, idx_t position, const query::Value& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    api.bind_varchar_length(statement, position, text->data(), text->size());
+  } else if (const auto* number = std::get_if<double>(&value)) {
+    api.bind_double(statement, position, *number);
+  } else if (const auto* truth = std::get_if<bool>(&value)) {
+    api.bind_boolean(statement, position, *truth);
+  } else {
+    api.bind_int64(statement, position, std::get<int64_t>(value));
+  }
+}
+
+Rows read_rows(duckdb_result& result) {
+  const idx_t columns = api.column_count(&result);
+  Rows rows;
+  while (true) {
+    const Owned<duckdb_data_chunk, &Api::destroy_data_chunk> chunk(api.fetch_chunk(result));
+    if (chunk.handle == nullptr) return rows;
+    const size_t first = rows.size();
+    rows.resize(first + api.data_chunk_get_size(chunk.handle), Row{Arguments(columns)});
+    for (idx_t column = 0; column < columns; ++column) {
+      duckdb_vector vector = api.data_chunk_get_vector(chunk.handle, column);
+      const duckdb_type type = api.column_type(&result, column);
+      for (size_t row = first; row < rows.size(); ++row) {
+        rows[row].cells[column] = read_cell(vector, type, row - first);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Result<Database> open_database(const std::string& folder, const std::string& path) {
+  static const Status loaded = load_api();
+  FWK_CHECK(loaded);
+  Owned<duckdb_config, &Api::destroy_config> config;
+  api.create_config(&config.handle);
+  const std::string threads = std::to_string(core_count());
+  for (const auto& [name, value] : {std::pair<const char*, const char*>{"threads", threads.c_str()},
+                                    {"autoload_known_extensions", "false"},
+                                    {"autoinstall_known_extensions", "false"},
+                                    {"storage_compatibility_version", "latest"},
+                                    {"memory_limit", "1GB"}}) {
+    if (api.set_config(config.handle, name, value) != DuckDBSuccess) return duckdb_failure(name);
+  }
+  duckdb_database handle = nullptr;
+  char* message = nullptr;
+  if (api.open_ext(path.c_str(), &handle, config.handle, &message) != DuckDBSuccess) {
+    const Error failure = duckdb_failure(message);
+    api.free(message);
+    return failure;
+  }
+  Database database(handle, [](duckdb_database owned) { api.close(&owned); });
+  FWK_TRY(Connection connection, Connection::open(database));
+  FWK_CHECK(connection.run(fmt::format("SET allowed_directories = [{}]", literal_of(folder))));
+  FWK_CHECK(connection.run("SET enable_external_access = false"));
+  return database;
+}
+
+std::string literal_of(std::string_view text) {
+  std::string literal = "'";
+  for (const char c : text) literal.append(c == '\'' ? 2 : 1, c);
+  return literal + "'";
+}
+
+Result<Connection> Connection::open(const Database& database) {
+  duckdb_connection handle = nullptr;
+  if (api.connect(static_cast<duckdb_database>(database.get()), &handle) != DuckDBSuccess) {
+    return duckdb_failure("cannot connect");
+  }
+  Connection connection;
+  connection.handle_.reset(handle, [](duckdb_connection owned) { api.disconnect(&owned); });
+  return connection;
+}
+
+Result<Rows> Connection::run(const std::string& statement, const Arguments& arguments) {
+  auto* connection = static_cast<duckdb_connection>(handle_.get());
+  Owned<duckdb_prepared_statement, &Api::destroy_prepare> prepared;
+  Owned<duckdb_result, &Api::destroy_result> result;
+  duckdb_state state{};
+  if (arguments.empty()) {
+    state = api.query(connection, statement.c_str(), &result.handle);
+  } else {
+    if (api.prepare(connection, statement.c_str(), &prepared.handle) != DuckDBSuccess) {
+      return duckdb_failure(api.prepare_error(prepared.handle));
+    }
+    for (idx_t i = 0; i < arguments.size(); ++i)
+      bind_argument(prepared.handle, i + 1, arguments[i]);
+    state = api.execute_prepared(prepared.handle, &result.handle);
+  }
+  if (state == DuckDBSuccess) return read_rows(result.handle);
+  Error failure = duckdb_failure(api.result_error(&result.handle));
+  const duckdb_error_type type = api.result_error_type(&result.handle);
+  if (type == DUCKDB_ERROR_INVALID_INPUT || type == DUCKDB_ERROR_OUT_OF_RANGE) {
+    failure.kind = ErrorKind::kInvalid;
+  }
+  return failure;
+}
+
+Status Connection::append(const std::string& table, std::span<const query::Value* const> cells) {
+  if (cells.empty()) return {};
+  Owned<duckdb_appender, &Api::appender_destroy> appender;
+  const auto failure = [&] { return duckdb_failure(api.appender_error(appender.handle)); };
+  if (api.appender_create(static_cast<duckdb_connection>(handle_.get()), nullptr, table.c_str(),
+                          &appender.handle) != DuckDBSuccess) {
+    return failure();
+  }
+  std::vector<duckdb_logical_type> types(api.appender_column_count(appender.handle));
+  for (idx_t i = 0; i < types.size(); ++i) types[i] = api.appender_column_type(appender.handle, i);
+  const Owned<duckdb_data_chunk, &Api::destroy_data_chunk> chunk(
+      api.create_data_chunk(types.data(), types.size()));
+  for (duckdb_logical_type& type : types) api.destroy_logical_type(&type);
+
+  static const query::Value null;
+  while (!cells.empty()) {
+    const idx_t rows = std::min<idx_t>(cells.size() / types.size(), api.vector_size());
+    for (idx_t column = 0; column < types.size(); ++column) {
+      duckdb_vector vector = api.data_chunk_get_vector(chunk.handle, column);
+      for (idx_t row = 0; row < rows; ++row) {
+        const query::Value* value = cells[row * types.size() + column];
+        write_cell(vector, row, value != nullptr ? *value : null);
+      }
+    }
+    api.data_chunk_set_size(chunk.handle, rows);
+    if (api.append_data_chunk(appender.handle, chunk.handle) != DuckDBSuccess) return failure();
+    api.data_chunk_reset(chunk.handle);
+    cells = cells.subspan(rows * types.size());
+  }
+  return api.appender_close(appender.handle) == DuckDBSuccess ? Status() : failure();
+}
+
+}  // namespace fwk::store::duck

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "store/catalog.h"
+
+namespace fwk::store::duck {
+
+/// An open DuckDB file. Closing it writes a checkpoint.
+using Database = std::shared_ptr<void>;
+
+/// Loads the library if need be. SQL can reach no file outside `folder`, and no host.
+Result<Database> open_database(const std::string& folder, const std::string& path);
+
+/// A literal, for the statements that take no parameters.
+std::string literal_of(std::string_view text);
+
+/// For one thread at a time. Dropping it undoes an open transaction.
+class Connection {
+ public:
+  static Result<Connection> open(const Database& database);
+
+  /// Every column of the result must be a BOOLEAN, BIGINT, DOUBLE, VARCHAR or VARCHAR[].
+  Result<Rows> run(const std::string& statement, const Arguments& arguments = {});
+
+  /// `cells` holds whole rows, one after another. A null pointer is a null.
+  Status append(const std::string& table, std::span<const query::Value* const> cells);
+
+ private:
+  std::shared_ptr<void> handle_;
+};
+
+}  // namespace fwk::store::duck

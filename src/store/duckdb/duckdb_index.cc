@@ -1,0 +1,150 @@
+#include <unistd.h>
+
+#include <atomic>
+#include <filesystem>
+#include <mutex>
+#include <shared_mutex>
+
+#include "store/duckdb/searcher.h"
+#include "store/duckdb/statement.h"
+#include "store/duckdb/writer.h"
+
+namespace fwk::store {
+namespace {
+
+using duck::Connection;
+
+class DuckDbIndex final : public Index {
+ public:
+  explicit DuckDbIndex(const std::string& folder)
+      : folder_(folder), path_(fmt::format("{}/v{}.duckdb", folder, kIndexVersion)) {}
+
+  /// Removes indexes of other versions, a copy that was cut short, and a log without its index.
+  void remove_stale_files() {
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(folder_, ignored)) {
+      if (is_new() || (entry.path() != path_ && entry.path() != path_ + ".wal")) {
+        std::filesystem::remove_all(entry.path(), ignored);
+      }
+    }
+  }
+
+  bool is_new() override { return !stamp_of(path_); }
+
+  Status write(std::span<const IndexedReport> reports) override {
+    const std::lock_guard lock(writing_);
+    Status written =
+        use([&](Connection& connection) { return writer_.write(connection, reports); });
+    if (!written) {
+      // After a failed write, such as to a full disk, DuckDB refuses all else until reopened.
+      const std::unique_lock alone(in_use_);
+      close();
+    }
+    return written;
+  }
+
+  Result<query::Results> search(const query::Search& search) override {
+    return use([&](Connection& connection) { return run_search(connection, search); });
+  }
+
+  Result<std::vector<ReportNumber>> reports_matching(const query::Search& search) override {
+    duck::Statement statement;
+    const std::string text = fmt::format("SELECT DISTINCT report FROM events e WHERE {} ORDER BY 1",
+                                         statement.where(search.filters));
+    FWK_TRY(const Rows rows,
+            use([&](Connection& connection) { return statement.run(connection, text); }));
+    std::vector<ReportNumber> reports;
+    for (const Row& row : rows) reports.push_back(row.integer(0));
+    return reports;
+  }
+
+  /// DuckDB only marks deleted rows, so the rest are copied to a new file. Searches go on
+  /// meanwhile.
+  Status scrub() override {
+    const std::lock_guard lock(writing_);
+    const std::string copy = folder_ + "/copy.duckdb";
+    for (const char* suffix : {"", ".wal"}) unlink((copy + suffix).c_str());
+    std::string sql = fmt::format("ATTACH {} AS fresh; CREATE TABLE fresh.events AS FROM events;",
+                                  duck::literal_of(copy));
+    for (const duck::SharedTable& table : duck::kSharedTables) {
+      sql += fmt::format(
+          "CREATE TABLE fresh.{0} AS FROM {0} WHERE id IN (SELECT {0} FROM events) "
+          "ORDER BY id;",
+          table.name);
+    }
+    const Result<Rows> copied = use([&](Connection& connection) {
+      return connection.run(sql + "CHECKPOINT fresh; DETACH fresh");
+    });
+    const std::unique_lock alone(in_use_);
+    close();
+    FWK_CHECK(copied);
+    if (stamp_of(path_ + ".wal")) {
+      return error(ErrorKind::kUnavailable, "search index: cannot write a checkpoint");
+    }
+    if (rename(copy.c_str(), path_.c_str()) != 0) return errno_error("cannot write", path_);
+    return sync_folder(folder_);
+  }
+
+  void rest(query::Micros idle) override {
+    if (query::now() - last_use_ < idle) return;
+    const std::unique_lock lock(writing_, std::try_to_lock);
+    const std::unique_lock alone(in_use_, std::try_to_lock);
+    if (lock && alone) close();
+  }
+
+ private:
+  template <typename Work>
+  std::invoke_result_t<Work, Connection&> use(Work&& work) {
+    const std::shared_lock shared(in_use_);
+    FWK_CHECK(open());
+    FWK_TRY(Connection connection, Connection::open(database_));
+    last_use_ = query::now();
+    return work(connection);
+  }
+
+  Status open() {
+    const std::lock_guard lock(opening_);
+    if (database_) return {};
+    if (is_new()) FWK_CHECK(create());
+    FWK_TRY(database_, duck::open_database(folder_, path_));
+    return {};
+  }
+
+  /// The file gets its name once it is whole, so that a kill cannot leave half of one.
+  Status create() {
+    remove_stale_files();
+    const std::string fresh = folder_ + "/new.duckdb";
+    {
+      FWK_TRY(const duck::Database database, duck::open_database(folder_, fresh));
+      FWK_TRY(Connection connection, Connection::open(database));
+      FWK_CHECK(connection.run(duck::create_tables_sql() + "; CHECKPOINT"));
+    }
+    if (rename(fresh.c_str(), path_.c_str()) != 0) return errno_error("cannot write", path_);
+    return sync_folder(folder_);
+  }
+
+  void close() {
+    database_.reset();
+    writer_ = {};
+  }
+
+  const std::string folder_;
+  const std::string path_;
+  std::mutex writing_;
+  std::shared_mutex in_use_;
+  std::mutex opening_;
+  duck::Database database_;
+  duck::Writer writer_;
+  std::atomic<query::Micros> last_use_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Index>> open_duckdb_index(const std::string& folder) {
+  FWK_CHECK(make_folders(folder, Durability::kSynced));
+  auto index = std::make_unique<DuckDbIndex>(folder);
+  index->remove_stale_files();
+  return index;
+}
+
+}  // namespace fwk::store

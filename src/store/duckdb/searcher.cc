@@ -1,0 +1,217 @@
+#include "store/duckdb/searcher.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "store/duckdb/statement.h"
+#include "store/duckdb/tables.h"
+
+namespace fwk::store::duck {
+namespace {
+
+using query::Aggregation;
+using Kind = Aggregation::Kind;
+
+std::string joins_for(const std::vector<query::Field>& fields) {
+  std::set<std::string> joins;
+  for (const query::Field& field : fields) {
+    if (const SharedTable* table = shared_table_of(field)) {
+      joins.insert(fmt::format(" LEFT JOIN {0} ON {0}.id = e.{0}", table->name));
+    }
+  }
+  return fmt::to_string(fmt::join(joins, ""));
+}
+
+Result<Rows> find_hits(Connection& connection, const query::Search& search) {
+  // The page is chosen first, so that only its rows are read whole and joined.
+  Statement choice;
+  std::vector<query::Field> sorted_by;
+  std::string order;
+  for (const auto& [field, descending] : search.order) {
+    sorted_by.push_back(field);
+    order += fmt::format("{} {} NULLS LAST, ", choice.order_of(field), descending ? "DESC" : "ASC");
+  }
+  FWK_TRY(Rows page,
+          choice.run(connection,
+                     fmt::format("SELECT e.rowid FROM events e{} WHERE {} ORDER BY {}e.rowid DESC "
+                                 "LIMIT {} OFFSET {}",
+                                 joins_for(sorted_by), choice.where(search.filters), order,
+                                 search.limit, search.offset)));
+  if (page.empty()) return page;
+  std::map<int64_t, size_t> positions;
+  std::vector<int64_t> wanted;
+  for (const Row& row : page) {
+    positions.emplace(row.integer(0), wanted.size());
+    wanted.push_back(row.integer(0));
+  }
+  Statement reading;
+  std::string columns;
+  for (const query::Field& field : search.columns) columns += reading.value_of(field) + ", ";
+  FWK_TRY(
+      Rows rows,
+      reading.run(connection,
+                  fmt::format("SELECT {}e.rowid FROM events e{} WHERE e.rowid BETWEEN {} AND {} "
+                              "AND e.rowid IN ({})",
+                              columns, joins_for(search.columns), positions.begin()->first,
+                              positions.rbegin()->first, fmt::join(wanted, ","))));
+  for (Row& row : rows) {
+    const size_t position = positions.at(row.integer(search.columns.size()));
+    row.cells.pop_back();
+    page[position] = std::move(row);
+  }
+  return page;
+}
+
+/// The start of the histogram's bucket that holds `value`.
+std::string bucket_of(const Aggregation& histogram, const std::string& value) {
+  if (histogram.months != 0) {
+    return fmt::format("epoch_us(time_bucket(INTERVAL {} MONTH, make_timestamp({})))",
+                       histogram.months, value);
+  }
+  return fmt::format("TRY_CAST(floor(({0} - ({1})) / {2}) * {2} + ({1}) AS {3})", value,
+                     histogram.origin, histogram.width, sql_type(histogram.field.type));
+}
+
+/// Counts events by one aggregation inside its parents. Events are first counted by cheap keys,
+/// such as a shared row's number or the hour, and only those groups are given their terms.
+class Aggregator {
+ public:
+  Aggregator(Connection& connection, const query::Search& search)
+      : connection_(connection), search_(search) {}
+
+  /// The places to fill, by the terms of their parents.
+  using Parents = std::map<Arguments, std::vector<query::Facet>*>;
+
+  Status fill(const std::vector<Aggregation>& aggregations, const Parents& parents) {
+    for (const auto& [terms, facets] : parents) facets->resize(aggregations.size());
+    for (size_t i = 0; i < aggregations.size() && !parents.empty(); ++i) {
+      path_.push_back(&aggregations[i]);
+      FWK_CHECK(fill_one(i, parents));
+      path_.pop_back();
+    }
+    return {};
+  }
+
+ private:
+  Status fill_one(size_t position, const Parents& parents) {
+    const Aggregation& aggregation = *path_.back();
+    const size_t depth = path_.size() - 1;
+    FWK_TRY(Rows rows, count(parents));
+    buckets_ += std::ssize(rows);
+    if (buckets_ > query::kMaxBuckets) {
+      return invalid("the answer has over {} buckets: ask for fewer or wider ones",
+                     query::kMaxBuckets);
+    }
+    for (Row& row : rows) {
+      const auto parent = parents.find({row.cells.begin(), row.cells.begin() + depth});
+      if (parent == parents.end()) continue;
+      query::Facet& facet = (*parent->second)[position];
+      if (aggregation.kind == Kind::kCardinality) {
+        facet.cardinality = row.integer(depth);
+      } else {
+        facet.buckets.push_back({row.cells[depth], row.integer(depth + 1), row.number(depth + 2)});
+      }
+    }
+    if (aggregation.inner.empty()) return {};
+    Parents children;
+    for (const auto& [terms, facets] : parents) {
+      for (query::Bucket& bucket : (*facets)[position].buckets) {
+        Arguments longer = terms;
+        longer.push_back(bucket.term);
+        children.emplace(std::move(longer), &bucket.facets);
+      }
+    }
+    return fill(aggregation.inner, children);
+  }
+
+  /// A row for each group of events, with its terms t0, t1..., its count n and its weight w.
+  std::string groups(Statement& statement) const {
+    std::string keys;
+    std::vector<std::pair<std::string, std::string>> terms_and_joins;
+    for (const Aggregation* level : path_) {
+      const query::Field& field = level->field;
+      const std::string key = fmt::format("k{}", terms_and_joins.size());
+      const bool is_histogram = level->kind == Kind::kHistogram;
+      std::string term = "g." + key;
+      std::string join;
+      if (const SharedTable* table = shared_table_of(field)) {
+        keys += fmt::format("e.{} AS {}, ", table->name, key);
+        join = fmt::format(" JOIN {0} ON {0}.id = {1}", table->name, term);
+        term = statement.value_of(field);
+      } else if (is_histogram && field.name == "date" && level->width % query::kHour == 0) {
+        keys += fmt::format("e.hour AS {}, ", key);
+        term = fmt::format("{} * {}", term, query::kHour);
+      } else {
+        keys += fmt::format("{} AS {}, ", statement.value_of(field), key);
+      }
+      if (is_histogram) term = bucket_of(*level, term);
+      if (field.type == query::Type::kList) term = fmt::format("unnest(list_distinct({}))", term);
+      terms_and_joins.emplace_back(term, join);
+    }
+    std::string sql = fmt::format(
+        "SELECT {}count(*) AS n, sum(e.weight) AS w FROM events e WHERE {} GROUP BY ALL", keys,
+        statement.where(search_.filters));
+    for (size_t i = 0; const auto& [term, join] : terms_and_joins) {
+      sql = fmt::format("SELECT g.*, {} AS t{} FROM ({}) g{}", term, i++, sql, join);
+    }
+    return sql;
+  }
+
+  Result<Rows> count(const Parents& parents) const {
+    Statement statement;
+    const size_t depth = path_.size() - 1;
+    std::string from = fmt::format("FROM ({}) WHERE t{} IS NOT NULL", groups(statement), depth);
+    std::string outer;
+    for (size_t i = 0; i < depth; ++i) {
+      outer += fmt::format("t{}, ", i);
+      if (path_[i]->kind != Kind::kTerms) continue;
+      std::set<query::Value> kept;
+      for (const auto& [terms, facets] : parents) kept.insert(terms[i]);
+      from += fmt::format(" AND t{} IN {}", i, statement.parameters({kept.begin(), kept.end()}));
+    }
+    if (path_.back()->kind == Kind::kCardinality) {
+      return statement.run(connection_, fmt::format("SELECT {}count(DISTINCT t{}) {} GROUP BY ALL",
+                                                    outer, depth, from));
+    }
+    std::string sql =
+        fmt::format("SELECT {0}t{1}, CAST(sum(n) AS BIGINT) AS n, sum(w) AS w {2} GROUP BY {0}t{1}",
+                    outer, depth, from);
+    const bool is_terms = path_.back()->kind == Kind::kTerms;
+    const std::string order = fmt::format("ORDER BY {}t{}", is_terms ? "w DESC, " : "", depth);
+    sql = fmt::format("SELECT * FROM ({})", sql);
+    if (is_terms && depth > 0) {
+      sql += fmt::format(" QUALIFY row_number() OVER (PARTITION BY {}NULL {}) <= {}", outer, order,
+                         search_.terms_limit);
+    }
+    const int64_t most = is_terms && depth == 0 ? search_.terms_limit : query::kMaxBuckets + 1;
+    return statement.run(connection_, fmt::format("{} {} LIMIT {}", sql, order, most));
+  }
+
+  Connection& connection_;
+  const query::Search& search_;
+  std::vector<const Aggregation*> path_;
+  int64_t buckets_ = 0;
+};
+
+}  // namespace
+
+Result<query::Results> run_search(Connection& connection, const query::Search& search) {
+  FWK_CHECK(connection.run("BEGIN"));
+  query::Results results;
+  Statement totals;
+  FWK_TRY(const Rows total,
+          totals.run(connection, "SELECT count(*), sum(e.weight) FROM events e WHERE " +
+                                     totals.where(search.filters)));
+  results.total = total.at(0).integer(0);
+  results.weight = total.at(0).number(1);
+  if (search.limit > 0 && results.total > search.offset) {
+    FWK_TRY(Rows hits, find_hits(connection, search));
+    for (Row& hit : hits) results.hits.push_back(std::move(hit.cells));
+  }
+  FWK_CHECK(Aggregator(connection, search).fill(search.aggregations, {{{}, &results.facets}}));
+  return results;
+}
+
+}  // namespace fwk::store::duck

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "query/search.h"
+#include "store/duckdb/connection.h"
+
+namespace fwk::store::duck {
+
+/// Every part of the answer comes from one state of the index.
+Result<query::Results> run_search(Connection& connection, const query::Search& search);
+
+}  // namespace fwk::store::duck

@@ -1,0 +1,148 @@
+#include "store/duckdb/statement.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "query/filter.h"
+#include "store/duckdb/tables.h"
+
+namespace fwk::store::duck {
+namespace {
+
+using query::Operator;
+
+std::string joined(const std::vector<std::string>& parts, std::string_view with) {
+  return fmt::format("({})", fmt::join(parts, with));
+}
+
+/// A LIKE pattern whose escape character is the backslash.
+std::string like_pattern(std::string_view wildcard) {
+  std::string pattern;
+  for (size_t i = 0; i < wildcard.size(); ++i) {
+    char c = wildcard[i];
+    if (c == '*' || c == '?') {
+      pattern += c == '*' ? '%' : '_';
+      continue;
+    }
+    if (c == '\\' && i + 1 < wildcard.size()) c = wildcard[++i];
+    if (c == '%' || c == '_' || c == '\\') pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
+std::string_view comparison(Operator op) {
+  switch (op) {
+    case Operator::kGreater: return ">";
+    case Operator::kAtLeast: return ">=";
+    case Operator::kLess: return "<";
+    case Operator::kAtMost: return "<=";
+    default: return "";
+  }
+}
+
+}  // namespace
+
+std::string Statement::parameter(const query::Value& value) {
+  if (const auto* number = std::get_if<int64_t>(&value)) return fmt::format("({})", *number);
+  arguments_.push_back(value);
+  return fmt::format("${}", arguments_.size());
+}
+
+std::string Statement::parameters(const std::vector<query::Value>& values) {
+  std::vector<std::string> list;
+  list.reserve(values.size());
+  for (const query::Value& value : values) list.push_back(parameter(value));
+  return joined(list, ", ");
+}
+
+std::string Statement::value_of(const query::Field& field) {
+  if (field.home != query::Home::kAnnotation) {
+    const SharedTable* table = shared_table_of(field);
+    return fmt::format(R"({}."{}")", table != nullptr ? table->name : "e", field.name);
+  }
+  if (field.name == query::kAllAnnotations) {
+    return "list_transform(list_zip(e.annotation_names, e.annotation_values), "
+           "lambda pair: pair[1] || '=' || pair[2])";
+  }
+  std::string text = fmt::format("e.annotation_values[list_position(e.annotation_names, {})]",
+                                 parameter(field.annotation));
+  if (holds_text(field.type)) return text;
+  if (field.type == query::Type::kDate) {
+    return fmt::format("epoch_us(TRY_CAST({} AS TIMESTAMP))", text);
+  }
+  return fmt::format("TRY_CAST({} AS {})", text, sql_type(field.type));
+}
+
+std::string Statement::order_of(const query::Field& field) {
+  if (field.name == "version") return "e.version_order";
+  if (field.name == "address") return "lpad(substr(e.address, 3), 16, '0')";
+  if (field.name == "build_id") return "lpad(e.build_id, 64, ' ')";
+  return value_of(field);
+}
+
+std::string Statement::matches(const std::string& value, const query::Test& test) {
+  if (test.op == Operator::kEquals) return fmt::format("{} IN {}", value, parameters(test.values));
+  std::vector<std::string> any;
+  for (const query::Value& wanted : test.values) {
+    const auto& text = std::get<std::string>(wanted);
+    if (test.op == Operator::kWildcard) {
+      const std::string pattern = like_pattern(text);
+      // DuckDB turns a plain LIKE into a search for a prefix or a substring.
+      any.push_back(fmt::format("{} LIKE {}{}", value, parameter(pattern),
+                                contains(pattern, "\\") ? " ESCAPE '\\'" : ""));
+    } else if (test.op == Operator::kRegex) {
+      any.push_back(fmt::format("regexp_full_match({}, {}, 's')", value, parameter(wanted)));
+    } else if (const auto words = query::words_of(text);
+               test.op == Operator::kHasWords && !words.empty()) {
+      std::vector<std::string> all;
+      all.reserve(words.size());
+      for (const std::string_view word : words) {
+        all.push_back(fmt::format("regexp_matches({}, {})", value,
+                                  parameter(fmt::format(R"((?i)(^|\W){}(\W|$))", word))));
+      }
+      any.push_back(joined(all, " AND "));
+    } else {
+      any.push_back(fmt::format("lower({}) = lower({})", value, parameter(wanted)));
+    }
+  }
+  return joined(any, " OR ");
+}
+
+std::string Statement::passes(const query::Field& field, const query::Test& test) {
+  std::string sql;
+  const bool is_list = field.type == query::Type::kList;
+  if (test.op == Operator::kIsNull) {
+    sql = fmt::format(fmt::runtime(is_list ? "coalesce(len({}), 0) = 0" : "{} IS NULL"),
+                      value_of(field));
+  } else if (const std::string_view sign = comparison(test.op); !sign.empty()) {
+    const query::Value& bound = test.values.front();
+    const std::string limit =
+        field.name == "version"    ? parameter(query::version_order(std::get<std::string>(bound)))
+        : field.name == "build_id" ? fmt::format("lpad({}, 64, ' ')", parameter(bound))
+                                   : parameter(bound);
+    sql = fmt::format("{} {} {}", order_of(field), sign, limit);
+  } else if (is_list) {
+    sql = fmt::format("len(list_filter({}, lambda item: {})) > 0", value_of(field),
+                      matches("item", test));
+  } else {
+    sql = matches(value_of(field), test);
+  }
+  return test.negated ? fmt::format("NOT coalesce({}, false)", sql) : sql;
+}
+
+std::string Statement::where(const std::vector<query::Filter>& filters) {
+  std::vector<std::string> all = {"true"};
+  for (const query::Filter& filter : filters) {
+    std::vector<std::string> any;
+    any.reserve(filter.any_of.size());
+    for (const query::Test& test : filter.any_of) any.push_back(passes(filter.field, test));
+    const SharedTable* table = shared_table_of(filter.field);
+    all.push_back(table == nullptr ? joined(any, " OR ")
+                                   : fmt::format("e.{0} IN (SELECT id FROM {0} WHERE {1})",
+                                                 table->name, joined(any, " OR ")));
+  }
+  return joined(all, " AND ");
+}
+
+}  // namespace fwk::store::duck

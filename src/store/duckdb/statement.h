@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "query/search.h"
+#include "store/duckdb/connection.h"
+
+namespace fwk::store::duck {
+
+/// Builds one statement over `events e`. Users' text goes into it only as parameters.
+class Statement {
+ public:
+  /// Stands for `value`.
+  std::string parameter(const query::Value& value);
+  std::string parameters(const std::vector<query::Value>& values);
+
+  /// The field's value. A shared table goes by its own name.
+  std::string value_of(const query::Field& field);
+
+  /// What puts the field's values in their natural order.
+  std::string order_of(const query::Field& field);
+
+  /// The condition that all of `filters` pass.
+  std::string where(const std::vector<query::Filter>& filters);
+
+  Result<Rows> run(Connection& connection, const std::string& text) const {
+    return connection.run(text, arguments_);
+  }
+
+ private:
+  std::string passes(const query::Field& field, const query::Test& test);
+  std::string matches(const std::string& value, const query::Test& test);
+
+  Arguments arguments_;
+};
+
+}  // namespace fwk::store::duck

@@ -1,0 +1,57 @@
+#include "store/duckdb/tables.h"
+
+#include <algorithm>
+
+namespace fwk::store::duck {
+namespace {
+
+std::string declarations(query::Home home) {
+  std::string sql;
+  for (const query::Field* field : columns_of(home)) {
+    sql += fmt::format(R"(, "{}" {})", field->name, sql_type(field->type));
+  }
+  return sql;
+}
+
+}  // namespace
+
+const SharedTable* shared_table_of(const query::Field& field) {
+  const auto* found = std::ranges::find(kSharedTables, field.home, &SharedTable::home);
+  return found == kSharedTables.end() ? nullptr : found;
+}
+
+std::vector<const query::Field*> columns_of(query::Home home) {
+  std::vector<const query::Field*> columns;
+  for (const query::Field& field : query::standard_fields()) {
+    if (field.home == home) columns.push_back(&field);
+  }
+  return columns;
+}
+
+std::string_view sql_type(query::Type type) {
+  switch (type) {
+    case query::Type::kList: return "VARCHAR[]";
+    case query::Type::kInteger:
+    case query::Type::kDate: return "BIGINT";
+    case query::Type::kFloat: return "DOUBLE";
+    case query::Type::kBool: return "BOOLEAN";
+    default: return "VARCHAR";
+  }
+}
+
+std::string create_tables_sql() {
+  std::string sql = "BEGIN;";
+  std::string references;
+  for (const auto& [home, name] : kSharedTables) {
+    sql += fmt::format("CREATE TABLE {} (id BIGINT, high BIGINT, low BIGINT{}{});", name,
+                       declarations(home), home == query::Home::kStack ? ", frames VARCHAR" : "");
+    references += fmt::format(", {} BIGINT", name);
+  }
+  return sql + fmt::format(
+                   "CREATE TABLE events (report BIGINT, hour BIGINT, "
+                   "version_order VARCHAR, annotation_names VARCHAR[], "
+                   "annotation_values VARCHAR[]{}{}); COMMIT",
+                   references, declarations(query::Home::kEvent));
+}
+
+}  // namespace fwk::store::duck

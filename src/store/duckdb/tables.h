@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "query/schema.h"
+
+namespace fwk::store::duck {
+
+/// Holds each distinct set of some fields' values once. `events` refers to its rows by a small
+/// number, so that counting by signature reads two bytes an event and compares no text.
+struct SharedTable {
+  query::Home home;
+  std::string_view name;  ///< Also that of the column of `events` that refers to it.
+};
+
+inline constexpr std::array<SharedTable, 4> kSharedTables = {
+    {{query::Home::kSignature, "signatures"},
+     {query::Home::kStack, "stacks"},
+     {query::Home::kNames, "traces"},
+     {query::Home::kModules, "module_sets"}}};
+
+/// Null for a field that is read from `events` itself.
+const SharedTable* shared_table_of(const query::Field& field);
+
+/// The standard fields with that home, in the order of their columns.
+std::vector<const query::Field*> columns_of(query::Home home);
+
+std::string_view sql_type(query::Type type);
+
+std::string create_tables_sql();
+
+}  // namespace fwk::store::duck

@@ -1,0 +1,62 @@
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "base/atomic_file.h"
+#include "base/path.h"
+#include "store/archive.h"
+#include "store/crash_id.h"
+
+namespace fwk::store {
+namespace {
+
+class FileArchive final : public Archive {
+ public:
+  FileArchive(std::string raw, std::string processed)
+      : raw_(std::move(raw)), processed_(std::move(processed)) {}
+
+  Status adopt(std::string_view id, const std::string& spooled) override {
+    const std::string path = archived_path(raw_, id);
+    if (rename(spooled.c_str(), path.c_str()) == 0) return {};
+    FWK_CHECK(make_folders(parent_folder(path), Durability::kSynced));
+    if (rename(spooled.c_str(), path.c_str()) != 0) return errno_error("cannot write", path);
+    return {};
+  }
+
+  Result<std::string> raw_path(std::string_view id) override { return archived_path(raw_, id); }
+
+  Status put_processed(std::string_view id, std::string_view packed) override {
+    const std::string path = archived_path(processed_, id);
+    if (write_file(path, as_bytes(packed), Durability::kCached)) return {};
+    FWK_CHECK(make_folders(parent_folder(path), Durability::kCached));
+    return write_file(path, as_bytes(packed), Durability::kCached);
+  }
+
+  Result<std::string> processed(std::string_view id) override {
+    return read_file(archived_path(processed_, id));
+  }
+
+  Status remove(std::string_view id) override {
+    for (const std::string& path : {archived_path(raw_, id), archived_path(processed_, id)}) {
+      if (unlink(path.c_str()) != 0 && errno != ENOENT) return errno_error("cannot remove", path);
+    }
+    return {};
+  }
+
+ private:
+  const std::string raw_;
+  const std::string processed_;
+};
+
+}  // namespace
+
+std::string archived_path(std::string_view folder, std::string_view id) {
+  return fmt::format("{}/{}/{}/{}", folder, day_of(id), id.substr(0, 2), id);
+}
+
+std::unique_ptr<Archive> open_file_archive(std::string raw_folder, std::string processed_folder) {
+  return std::make_unique<FileArchive>(std::move(raw_folder), std::move(processed_folder));
+}
+
+}  // namespace fwk::store

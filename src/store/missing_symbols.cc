@@ -1,0 +1,134 @@
+#include "store/missing_symbols.h"
+
+#include <map>
+
+#include "base/path.h"
+#include "base/text.h"
+
+namespace fwk::store {
+namespace {
+
+struct KnownModule {
+  int64_t number = 0;
+  query::Micros arrived = 0;
+};
+
+Result<KnownModule> note_module(Sql& sql, const Miss& miss, query::Micros now) {
+  const stack::Module& module = miss.module;
+  const std::string code_id = ascii_lower(module.code_id);
+  FWK_TRY(const Rows noted,
+          sql.run("INSERT INTO missing_modules (debug_file, debug_id, code_file, code_id, problem, "
+                  "reports, last_missed) VALUES ($1, $2, $3, $4, $5, 0, $6) "
+                  "ON CONFLICT (debug_id, code_id, debug_file) "
+                  "DO UPDATE SET problem = $5, last_missed = $6 RETURNING number",
+                  {module.debug_file, module.debug_id, std::string(base_name(module.code_file)),
+                   code_id, miss.problem, now}));
+  FWK_TRY(const Rows arrived, sql.run("SELECT max(time) FROM symbol_arrivals WHERE id IN ($1, $2)",
+                                      {module.debug_id, code_id}));
+  return KnownModule{noted.at(0).integer(0), arrived.at(0).integer(0)};
+}
+
+}  // namespace
+
+Status record_misses(Sql& sql, std::span<const MissesOfJob> reports) {
+  const query::Micros now = query::now();
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, KnownModule> known;
+  std::map<int64_t, int64_t> changes;
+  for (const auto& [job, misses] : reports) {
+    FWK_TRY(const Rows old,
+            sql.run("DELETE FROM missed WHERE report = $1 RETURNING module", {job->report}));
+    for (const Row& row : old) --changes[row.integer(0)];
+    for (const Miss& miss : misses) {
+      KnownModule& module =
+          known[{miss.module.debug_id, miss.module.code_id, miss.module.debug_file}];
+      if (module.number == 0) {
+        FWK_TRY(module, note_module(sql, miss, now));
+      }
+      FWK_TRY(const Rows added,
+              sql.run("INSERT INTO missed VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING 1",
+                      {module.number, job->report}));
+      changes[module.number] += std::ssize(added);
+      if (module.arrived >= job->started) {
+        FWK_CHECK(sql.run("UPDATE queue SET again = 1 WHERE report = $1", {job->report}));
+      }
+    }
+  }
+  for (const auto& [module, change] : changes) {
+    FWK_CHECK(sql.run("UPDATE missing_modules SET reports = reports + $2 WHERE number = $1",
+                      {module, change}));
+    FWK_CHECK(sql.run("DELETE FROM missing_modules WHERE number = $1 AND reports = 0", {module}));
+  }
+  return {};
+}
+
+Result<std::vector<MissingModule>> list_missing(Catalog& catalog, MissingOrder order, int64_t most,
+                                                int64_t after) {
+  constexpr std::array<std::string_view, 3> kOrders = {"reports DESC, number", "last_missed DESC",
+                                                       "number"};
+  const std::string statement = fmt::format(
+      "SELECT number, code_file, code_id, debug_file, debug_id, problem, reports, last_missed, "
+      "stamp FROM missing_modules WHERE number > $1 ORDER BY {} LIMIT $2",
+      kOrders.at(static_cast<size_t>(order)));
+  FWK_TRY(const Rows rows, catalog.read(statement, {after, most}));
+  std::vector<MissingModule> modules;
+  for (const Row& row : rows) {
+    modules.push_back({row.integer(0),
+                       {{row.text(1), row.text(2), row.text(3), row.text(4)}, row.text(5)},
+                       row.integer(6),
+                       row.integer(7),
+                       row.text(8)});
+  }
+  return modules;
+}
+
+Status set_stamp(Catalog& catalog, const MissingModule& module, const std::string& stamp) {
+  FWK_CHECK(catalog.write("UPDATE missing_modules SET stamp = $2 WHERE number = $1",
+                          {module.number, stamp}));
+  return {};
+}
+
+Status record_arrivals(Catalog& catalog, std::span<const stack::Module> modules) {
+  return catalog.transact(Durability::kSynced, [&](Sql& sql) -> Status {
+    const query::Micros now = query::now();
+    // An arrival is kept for as long as a job that started before it could still be running.
+    FWK_CHECK(sql.run("DELETE FROM symbol_arrivals WHERE handled = 1 AND time < $1",
+                      {now - query::kHour}));
+    for (const stack::Module& module : modules) {
+      for (const std::string& id : {module.debug_id, ascii_lower(module.code_id)}) {
+        if (id.empty()) continue;
+        FWK_CHECK(
+            sql.run("INSERT INTO symbol_arrivals VALUES ($1, $2, 0) "
+                    "ON CONFLICT (id) DO UPDATE SET time = $2, handled = 0",
+                    {id, now}));
+      }
+    }
+    return {};
+  });
+}
+
+Result<size_t> enqueue_repairs(Catalog& catalog) {
+  FWK_TRY(const Rows arrivals,
+          catalog.read("SELECT id, time FROM symbol_arrivals WHERE handled = 0"));
+  if (arrivals.empty()) return 0;
+  std::vector<ReportNumber> reports;
+  for (const Row& arrival : arrivals) {
+    FWK_TRY(const Rows rows,
+            catalog.read("SELECT report FROM missed WHERE module IN (SELECT number "
+                         "FROM missing_modules WHERE debug_id = $1 OR code_id = $1)",
+                         {arrival.text(0)}));
+    for (const Row& row : rows) reports.push_back(row.integer(0));
+  }
+  std::ranges::sort(reports);
+  reports.erase(std::unique(reports.begin(), reports.end()), reports.end());
+  FWK_CHECK(enqueue(catalog, reports, Priority::kRepair));
+  FWK_CHECK(catalog.transact(Durability::kCached, [&](Sql& sql) -> Status {
+    for (const Row& arrival : arrivals) {
+      FWK_CHECK(sql.run("UPDATE symbol_arrivals SET handled = 1 WHERE id = $1 AND time = $2",
+                        arrival.cells));
+    }
+    return {};
+  }));
+  return reports.size();
+}
+
+}  // namespace fwk::store

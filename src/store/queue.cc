@@ -1,0 +1,118 @@
+#include "store/queue.h"
+
+namespace fwk::store {
+namespace {
+
+constexpr size_t kRowsPerTransaction = 2000;
+constexpr query::Micros kLeaseTime = query::kHour;
+
+/// A job that was interrupted this often may be the cause, so no other shares its fate.
+constexpr int64_t kSuspectAttempts = 8;
+
+}  // namespace
+
+Result<std::string> admit(Sql& sql, const Arrival& arrival) {
+  FWK_TRY(
+      Rows rows,
+      sql.run("INSERT INTO reports (id, digest, received, bytes) VALUES ($1, $2, $3, "
+              "$4) ON CONFLICT (digest) DO NOTHING RETURNING number",
+              {arrival.id, arrival.digest, arrival.received, static_cast<int64_t>(arrival.bytes)}));
+  if (rows.empty()) {
+    FWK_TRY(rows, sql.run("SELECT id FROM reports WHERE digest = $1", {arrival.digest}));
+    return rows.at(0).text(0);
+  }
+  FWK_CHECK(sql.run("INSERT INTO queue (report, priority, due) VALUES ($1, $2, $3)",
+                    {rows[0].integer(0), static_cast<int64_t>(Priority::kLive), int64_t{0}}));
+  return arrival.id;
+}
+
+Result<ReportNumber> number_of(Catalog& catalog, const std::string& id) {
+  FWK_TRY(const Rows rows, catalog.read("SELECT number FROM reports WHERE id = $1", {id}));
+  if (rows.empty()) return error(ErrorKind::kNotFound, "there is no report {}", id);
+  return rows[0].integer(0);
+}
+
+Status enqueue(Catalog& catalog, std::span<const ReportNumber> reports, Priority priority,
+               int64_t batch) {
+  while (!reports.empty()) {
+    const auto some = reports.first(std::min(reports.size(), kRowsPerTransaction));
+    reports = reports.subspan(some.size());
+    FWK_CHECK(catalog.transact(Durability::kSynced, [&](Sql& sql) -> Status {
+      for (const ReportNumber report : some) {
+        FWK_CHECK(sql.run(
+            "INSERT INTO queue (report, priority, batch) SELECT number, $2, $3 FROM reports "
+            "WHERE number = $1 ON CONFLICT (report) DO UPDATE SET again = queue.leased, "
+            "due = queue.due * queue.leased, batch = CASE WHEN $3 = 0 THEN queue.batch ELSE $3 "
+            "END, "
+            "priority = CASE WHEN queue.priority < $2 THEN queue.priority ELSE $2 END",
+            {report, static_cast<int64_t>(priority), batch}));
+      }
+      return {};
+    }));
+  }
+  return {};
+}
+
+Status enqueue_all(Catalog& catalog, Priority priority) {
+  FWK_CHECK(catalog.write(
+      "INSERT INTO queue (report, priority) SELECT number, $1 FROM reports WHERE true "
+      "ON CONFLICT (report) DO UPDATE SET again = queue.leased, due = queue.due * queue.leased",
+      {static_cast<int64_t>(priority)}));
+  return {};
+}
+
+Result<std::vector<Job>> lease(Catalog& catalog, size_t most) {
+  const query::Micros now = query::now();
+  std::vector<Job> jobs;
+  // This need only outlive the process: after a power cut, an attempt goes uncounted.
+  FWK_CHECK(catalog.transact(Durability::kCached, [&](Sql& sql) -> Status {
+    for (const Priority priority : {Priority::kLive, Priority::kRepair, Priority::kBulk}) {
+      FWK_TRY(const Rows rows,
+              sql.run("SELECT report, id, received, attempts, failures, retries FROM queue "
+                      "JOIN reports ON number = report WHERE priority = $1 AND due <= $2 "
+                      "ORDER BY due, report LIMIT $3",
+                      {static_cast<int64_t>(priority), now, static_cast<int64_t>(most)}));
+      for (const Row& row : rows) {
+        const bool is_suspect = row.integer(3) >= kSuspectAttempts || row.integer(4) > 0;
+        if (is_suspect && !jobs.empty()) break;
+        jobs.push_back({row.integer(0), row.text(1), row.integer(2), priority, now,
+                        row.integer(3) + 1, row.integer(4), row.integer(5)});
+        FWK_CHECK(
+            sql.run("UPDATE queue SET leased = 1, again = 0, due = $2, "
+                    "attempts = attempts + 1 WHERE report = $1",
+                    {row.integer(0), now + kLeaseTime}));
+        if (is_suspect) break;
+      }
+      if (!jobs.empty()) break;
+    }
+    return {};
+  }));
+  return jobs;
+}
+
+Status release_all(Catalog& catalog) {
+  FWK_CHECK(
+      catalog.write("UPDATE queue SET leased = 0, due = 0 WHERE priority IN (0, 1, 2) AND due > 0 "
+                    "AND leased = 1"));
+  return {};
+}
+
+Status put_back(Sql& sql, const Job& job, query::Micros due) {
+  FWK_CHECK(sql.run(
+      "UPDATE queue SET leased = 0, due = $2 * (1 - again), attempts = 0, failures = $3, "
+      "retries = $4, priority = CASE WHEN again = 1 THEN priority ELSE $5 END, "
+      "batch = CASE WHEN again = 0 AND $4 > retries THEN 0 ELSE batch END WHERE report = $1",
+      {job.report, due, job.failures, job.retries, static_cast<int64_t>(job.priority)}));
+  return {};
+}
+
+Status finish(Sql& sql, const Job& job, const std::string& problem) {
+  FWK_CHECK(
+      sql.run("UPDATE reports SET problem = NULLIF($2, '') "
+              "WHERE number = $1 AND COALESCE(problem, '') <> $2",
+              {job.report, problem}));
+  FWK_CHECK(sql.run("DELETE FROM queue WHERE report = $1 AND again = 0", {job.report}));
+  return put_back(sql, {job.report}, 0);
+}
+
+}  // namespace fwk::store
