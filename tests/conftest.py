@@ -1,10 +1,12 @@
 """Fixtures that every end-to-end test can use."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
 from programs import STACKWALK
+from server import Server
 
 
 @pytest.fixture(scope="session")
@@ -31,3 +33,23 @@ def linked_as(tmp_path):
         return tmp_path / name
 
     return link
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts servers, which are killed when the test ends. Takes the arguments of Server."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Server(tmp_path / f"server{len(started)}", *arguments, **options))
+        return started[-1]
+
+    yield start
+    for running in started:
+        running.stop(signal.SIGKILL)
+
+
+@pytest.fixture
+def server(serve):
+    """A new server with the default settings."""
+    return serve()

@@ -15,5 +15,8 @@ std::unique_ptr<Command> symbols_describe_command();
 std::unique_ptr<Command> run_program_command();
 std::unique_ptr<Command> dump_command();
 std::unique_ptr<Command> id_command();
+std::unique_ptr<Command> serve_command();
+std::unique_ptr<Command> token_create_command();
+std::unique_ptr<Command> worker_command();
 
 }  // namespace fwk::cli

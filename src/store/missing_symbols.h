@@ -29,7 +29,7 @@ struct MissingModule {
   Miss miss;
   int64_t reports = 0;
   query::Micros last_missed = 0;
-  /// What the symbol folders held for it when its reports were last queued.
+  /// What the symbol folders held for it when they were last searched.
   std::string stamp;
 };
 

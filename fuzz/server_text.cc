@@ -1,0 +1,13 @@
+// The texts that the service reads: managed traces, and its configuration.
+
+#include "service/config.h"
+#include "service/process/managed_trace.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace fwk;
+  const std::string_view text = as_text({data, size});
+  service::parse_managed_trace(text);
+  service::parse_java_exception(text);
+  std::ignore = service::Config::from_json(text, "");
+  return 0;
+}

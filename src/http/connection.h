@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "http/message.h"
+#include "http/transport.h"
+
+namespace fwk::http {
+
+using Responder = std::function<Response(Request&)>;
+
+/// Answers HTTP/1 requests until either side closes. Each request starts as a copy of `blank`.
+/// Gives true if the client may still be sending a body that was not wanted.
+bool serve_connection(Transport& transport, const Request& blank, const Responder& respond);
+
+}  // namespace fwk::http

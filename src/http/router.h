@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "http/message.h"
+#include "service/service.h"
+
+namespace fwk::http {
+
+/// Who may use a route. It is checked before any of the body is read.
+enum class Access : uint8_t {
+  kOpen,    ///< Anyone. Credentials are not looked at.
+  kPublic,  ///< A viewer, or anyone if the configuration allows anonymous access.
+  kViewer,
+  kDeveloper,
+  kAdmin,
+};
+
+struct Route {
+  /// A route for GET answers HEAD too.
+  std::string_view method;
+  /// `{name}` captures one segment, which literal text may follow, and a last `{name...}` captures
+  /// the rest. A final slash is optional in requests.
+  std::string_view pattern;
+  Access access = Access::kAdmin;
+  /// An error becomes `error_response`. It runs on the connection's own thread, and may block.
+  Result<Response> (*handle)(service::Service&, Request&) = nullptr;
+
+  // These three make the OpenAPI document.
+  std::string_view summary;
+  /// The names of the query's parameters, with spaces between.
+  std::string_view parameters;
+  /// The members of a JSON body, as `name:type` with spaces between.
+  std::string_view members;
+
+  /// Counted as sent, and again with any compression undone.
+  uint64_t max_body = 1 << 20;
+  /// A query parameter that may carry the token, for a client that can send it no other way.
+  std::string_view token_parameter;
+};
+
+using Routes = std::vector<Route>;
+
+/// The cookie that holds a browser's session.
+inline constexpr std::string_view kSessionCookie = "faultwake_session";
+
+/// Runs the first of `routes` that matches.
+Response respond(const Routes& routes, service::Service& service, Request& request);
+
+}  // namespace fwk::http

@@ -1,0 +1,19 @@
+#include "http/routes/routes.h"
+
+namespace fwk::http {
+
+const Routes& all_routes() {
+  static const Routes all = [] {
+    Routes routes;
+    const auto add = [&](const Routes& more) {
+      routes.insert(routes.end(), more.begin(), more.end());
+    };
+    add(intake_routes());
+    add(crash_stats_routes());
+    add(status_routes());
+    return routes;
+  }();
+  return all;
+}
+
+}  // namespace fwk::http

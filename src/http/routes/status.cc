@@ -1,0 +1,111 @@
+// What an operator watches.
+
+#include "http/routes/routes.h"
+
+namespace fwk::http {
+namespace {
+
+using service::Service;
+
+Result<Response> get_health(Service& /*service*/, Request& /*request*/) {
+  return Response{.content_type = "text/plain", .body = "ok\n"};
+}
+
+struct QueueLengths {
+  static constexpr std::array<std::string_view, 4> kNames = {"live", "repair", "bulk", "retry"};
+  std::array<int64_t, kNames.size()> lengths{};
+  int64_t set_aside = 0;
+};
+
+Result<QueueLengths> queue_lengths(store::Catalog& catalog) {
+  FWK_TRY(const store::Rows rows,
+          catalog.read(
+              "SELECT CASE WHEN retries > 0 AND priority = 2 THEN 3 ELSE priority END, count(*) "
+              "FROM queue GROUP BY 1"));
+  FWK_TRY(const store::Rows aside,
+          catalog.read("SELECT count(*) FROM reports WHERE problem IS NOT NULL"));
+  QueueLengths queue{.set_aside = aside.at(0).integer(0)};
+  for (const store::Row& row : rows) queue.lengths.at(row.integer(0)) = row.integer(1);
+  return queue;
+}
+
+Result<Response> get_status(Service& service, Request& /*request*/) {
+  FWK_TRY(const QueueLengths queue, queue_lengths(*service.storage.catalog));
+  FWK_TRY(const uint64_t free, service.storage.folder.free_bytes());
+  return json_object([&](JsonWriter& json) {
+    json.member("version", FAULTWAKE_VERSION);
+    json.key("queue").object([&] {
+      for (size_t i = 0; i < queue.lengths.size(); ++i)
+        json.member(QueueLengths::kNames.at(i), queue.lengths.at(i));
+    });
+    json.member("unprocessable", queue.set_aside);
+    json.member("free_bytes", free);
+    json.member("reserve_bytes", service.config.reserve_mb << 20);
+  });
+}
+
+Result<Response> get_metrics(Service& service, Request& /*request*/) {
+  FWK_TRY(const QueueLengths queue, queue_lengths(*service.storage.catalog));
+  FWK_TRY(const uint64_t free, service.storage.folder.free_bytes());
+  for (size_t i = 0; i < queue.lengths.size(); ++i) {
+    service.metrics.set("queue_length", fmt::format(R"(queue="{}")", QueueLengths::kNames.at(i)),
+                        static_cast<double>(queue.lengths.at(i)));
+  }
+  service.metrics.set("reports_unprocessable", "", static_cast<double>(queue.set_aside));
+  service.metrics.set("disk_free_bytes", "", static_cast<double>(free));
+  return Response{.content_type = "text/plain; version=0.0.4", .body = service.metrics.as_text()};
+}
+
+Result<Response> list_unprocessable(Service& service, Request& request) {
+  FWK_TRY(const int64_t limit, request.number_parameter("limit", 100, 10'000));
+  FWK_TRY(const store::Rows rows,
+          service.storage.catalog->read(
+              "SELECT id, received, problem FROM reports WHERE problem IS NOT NULL "
+              "ORDER BY number DESC LIMIT $1",
+              {limit}));
+  return json_object([&](JsonWriter& json) {
+    json.key("reports").array(rows, [&](const store::Row& row) {
+      json.object([&] {
+        json.member("crash_id", row.text(0));
+        json.member("date", query::format_time(row.integer(1)));
+        json.member("problem", row.text(2));
+      });
+    });
+  });
+}
+
+Result<Response> list_missing_symbols(Service& service, Request& request) {
+  FWK_TRY(const int64_t limit, request.number_parameter("limit", 100, 100'000));
+  FWK_TRY(const auto modules,
+          list_missing(*service.storage.catalog, store::MissingOrder::kMostReports, limit));
+  return json_object([&](JsonWriter& json) {
+    json.key("modules").array(modules, [&](const store::MissingModule& missing) {
+      json.object([&] {
+        json.member("debug_file", missing.miss.module.debug_file);
+        json.member("debug_id", missing.miss.module.debug_id);
+        json.member("code_file", missing.miss.module.code_file);
+        json.member("code_id", missing.miss.module.code_id);
+        json.member("problem", missing.miss.problem);
+        json.member("reports", missing.reports);
+        json.member("last_missed", query::format_time(missing.last_missed));
+      });
+    });
+  });
+}
+
+}  // namespace
+
+Routes status_routes() {
+  return {
+      {"GET", "/healthz", Access::kOpen, get_health, "Answers 200 once the server is ready"},
+      {"GET", "/metrics", Access::kViewer, get_metrics, "Metrics for Prometheus"},
+      {"GET", "/api/v1/status", Access::kViewer, get_status,
+       "The queues' lengths and the free space"},
+      {"GET", "/api/v1/reports/unprocessable", Access::kViewer, list_unprocessable,
+       "The latest reports that could not be processed, and why", "limit"},
+      {"GET", "/api/v1/symbols/missing", Access::kViewer, list_missing_symbols,
+       "The modules that lack symbols, by the number of reports affected", "limit"},
+  };
+}
+
+}  // namespace fwk::http

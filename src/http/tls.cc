@@ -1,0 +1,98 @@
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+
+#include "base/file.h"
+#include "base/shared_library.h"
+#include "http/transport.h"
+
+namespace fwk::http {
+namespace {
+
+// clang-format off
+#define FWK_SSL_FUNCTIONS(X) \
+  X(TLS_server_method) X(SSL_CTX_new) X(SSL_CTX_free) X(SSL_CTX_ctrl) \
+  X(SSL_CTX_use_certificate_chain_file) X(SSL_CTX_use_PrivateKey_file) \
+  X(SSL_CTX_check_private_key) X(SSL_new) X(SSL_free) X(SSL_set_fd) X(SSL_set_accept_state) \
+  X(SSL_read_ex) X(SSL_write_ex) X(SSL_shutdown) X(SSL_get_error) X(ERR_get_error) \
+  X(ERR_reason_error_string)
+// clang-format on
+
+struct SslApi {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
+#define FWK_DECLARE(name) decltype(&::name) name;
+  FWK_SSL_FUNCTIONS(FWK_DECLARE)
+};
+
+SslApi ssl;
+
+Status load_ssl() {
+  FWK_TRY(const SharedLibrary library, SharedLibrary::load("libssl.so.3"));
+#define FWK_BIND(name) FWK_CHECK(library.bind(ssl.name, #name));
+  FWK_SSL_FUNCTIONS(FWK_BIND)
+  return {};
+}
+
+Error ssl_failure(std::string_view subject) {
+  const char* reason = ssl.ERR_reason_error_string(ssl.ERR_get_error());
+  return invalid("{}: {}", subject, reason != nullptr ? reason : "TLS failed");
+}
+
+class TlsTransport final : public Transport {
+ public:
+  TlsTransport(SSL_CTX* context, int socket) : session_(ssl.SSL_new(context)) {
+    if (session_ == nullptr) throw std::bad_alloc();
+    ssl.SSL_set_fd(session_, socket);
+    ssl.SSL_set_accept_state(session_);
+  }
+
+  ~TlsTransport() override {
+    if (!has_failed_) ssl.SSL_shutdown(session_);
+    ssl.SSL_free(session_);
+  }
+
+  Result<size_t> read(std::span<char> buffer) override {
+    size_t size = 0;
+    if (ssl.SSL_read_ex(session_, buffer.data(), buffer.size(), &size) == 1) return size;
+    if (ssl.SSL_get_error(session_, 0) == SSL_ERROR_ZERO_RETURN) return 0;
+    has_failed_ = true;
+    return ssl_failure("cannot read from the client");
+  }
+
+  Status write(std::string_view bytes) override {
+    size_t size = 0;
+    has_failed_ = has_failed_ || ssl.SSL_write_ex(session_, bytes.data(), bytes.size(), &size) != 1;
+    return has_failed_ ? ssl_failure("cannot write to the client") : Status();
+  }
+
+ private:
+  SSL* const session_;
+  bool has_failed_ = false;
+};
+
+}  // namespace
+
+Result<TlsContext> TlsContext::load(const std::string& certificate, const std::string& key) {
+  static const Status loaded = load_ssl();
+  FWK_CHECK(loaded);
+  FWK_CHECK(open_regular_file(certificate));
+  FWK_CHECK(open_regular_file(key));
+  SSL_CTX* context = ssl.SSL_CTX_new(ssl.TLS_server_method());
+  if (context == nullptr) return ssl_failure("libssl");
+  TlsContext tls;
+  tls.context_.reset(context, ssl.SSL_CTX_free);
+  ssl.SSL_CTX_ctrl(context, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, nullptr);
+  if (ssl.SSL_CTX_use_certificate_chain_file(context, certificate.c_str()) != 1) {
+    return ssl_failure(certificate);
+  }
+  if (ssl.SSL_CTX_use_PrivateKey_file(context, key.c_str(), SSL_FILETYPE_PEM) != 1 ||
+      ssl.SSL_CTX_check_private_key(context) != 1) {
+    return ssl_failure(key);
+  }
+  return tls;
+}
+
+std::unique_ptr<Transport> TlsContext::transport(int socket) const {
+  return std::make_unique<TlsTransport>(static_cast<SSL_CTX*>(context_.get()), socket);
+}
+
+}  // namespace fwk::http

@@ -1,0 +1,8 @@
+faultwake_static_library(crypto)
+faultwake_layer(service
+  USES base stack snapshot symbols locate unwind report signature query store
+  LINKS static::crypto)
+faultwake_fuzzer(server_text service)
+
+# A sanitizer reserves more address space than any limit on a worker's memory allows.
+target_compile_definitions(fwk_service PRIVATE FAULTWAKE_SANITIZED=$<BOOL:${FAULTWAKE_SANITIZE}>)

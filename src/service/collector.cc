@@ -1,0 +1,112 @@
+#include "service/collector.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "service/sha256.h"
+
+namespace fwk::service {
+namespace {
+
+/// Equal for a report that is sent again, however it is encoded and its parts ordered.
+std::string digest_of(const store::RawReport& report) {
+  Sha256 hash;
+  const auto add = [&](std::string_view text) {
+    hash.add(as_text(bytes_of(uint64_t{text.size()})));
+    hash.add(text);
+  };
+  std::map<std::string_view, std::string_view> files;
+  for (const store::Attachment& file : report.attachments) files.emplace(file.name, file.sha256);
+  add(report.format);
+  add(std::to_string(files.size()));
+  for (const auto& [name, checksum] : files) add(name), add(checksum);
+  for (const auto& [name, value] : report.annotations) add(name), add(value);
+  return hash.hex().substr(0, 32);
+}
+
+ThrottleRule deciding_rule(const Config& config, const stack::Annotations& annotations) {
+  for (const ThrottleRule& rule : config.throttle) {
+    if (all_hold(rule.when, annotations)) return {rule.name, {}, rule.percent};
+  }
+  return {"accept_everything"};
+}
+
+/// The digest is the die, so that sending a report again does not improve its chance.
+bool is_sampled(std::string_view digest, double percent) {
+  return *parse_integer<uint32_t>(digest.substr(0, 8), 16) < percent / 100 * 0x1p32;
+}
+
+}  // namespace
+
+Result<Receipt> Collector::accept(Submission submission) {
+  store::RawReport& report = submission.report_;
+  if (report.annotations.empty() && report.attachments.empty()) {
+    return invalid("no_annotations: the report has no annotation and no file");
+  }
+  join_pieces(report.annotations);
+  const std::string digest = digest_of(report);
+  const ThrottleRule rule = deciding_rule(submission.config_, report.annotations);
+  if (!is_sampled(digest, rule.percent)) return Receipt{.rule = rule.name};
+  report.weight = 100 / rule.percent;
+  for (const std::string& name : drop_forbidden(report.annotations, submission.config_)) {
+    submission.note(fmt::format("Removed {} from raw crash.", name));
+  }
+
+  JsonTree::Array notes;
+  for (std::string& note : submission.notes_) notes.emplace_back(std::move(note));
+  report.metadata = JsonTree(
+      JsonTree::Object{{"payload", JsonTree(submission.had_json_ ? "json" : "multipart")},
+                       {"payload_compressed", JsonTree(submission.was_compressed ? "1" : "0")},
+                       {"payload_size", JsonTree(static_cast<int64_t>(submission.payload_size))},
+                       {"collector_notes", JsonTree(std::move(notes))},
+                       {"user_agent", JsonTree(submission.user_agent)},
+                       {"throttle_rule", JsonTree(rule.name)}});
+
+  store::ReportWriter& file = submission.file_;
+  FWK_CHECK(file.finish(report));
+  FWK_TRY(std::string id, list_in_catalog({report.id, digest, report.received, file.size()}));
+  if (id != report.id) return Receipt{std::move(id), rule.name, true};
+  file.keep();
+  on_queued_();
+  FWK_CHECK(storage_.raw_path(id));
+  return Receipt{std::move(id), rule.name};
+}
+
+/// One thread commits for all that are waiting, then hands that duty to the next to have come.
+Result<std::string> Collector::list_in_catalog(store::Arrival arrival) {
+  Waiter self{std::move(arrival)};
+  std::unique_lock lock(mutex_);
+  waiting_.push_back(&self);
+  self.leads = !std::exchange(is_committing_, true);
+  self.turn.wait(lock, [&] { return self.leads || self.id; });
+  if (self.id) return *std::move(self.id);
+
+  const std::vector<Waiter*> group = std::exchange(waiting_, {});
+  lock.unlock();
+  const Result<std::vector<std::string>> ids = commit(group);
+  lock.lock();
+  is_committing_ = !waiting_.empty();
+  if (is_committing_) {
+    waiting_.front()->leads = true;
+    waiting_.front()->turn.notify_one();
+  }
+  for (size_t i = 0; i < group.size(); ++i) {
+    group[i]->id = ids ? Result<std::string>((*ids)[i]) : ids.error();
+    group[i]->turn.notify_one();
+  }
+  return *std::move(self.id);
+}
+
+Result<std::vector<std::string>> Collector::commit(const std::vector<Waiter*>& group) {
+  FWK_CHECK(sync_folder(storage_.folder.spool()));
+  std::vector<std::string> ids;
+  FWK_CHECK(storage_.catalog->transact(Durability::kSynced, [&](store::Sql& sql) -> Status {
+    for (const Waiter* waiter : group) {
+      FWK_TRY(ids.emplace_back(), store::admit(sql, waiter->arrival));
+    }
+    return {};
+  }));
+  return ids;
+}
+
+}  // namespace fwk::service

@@ -1,0 +1,160 @@
+#include "service/indexer.h"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include <cmath>
+
+namespace fwk::service {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t kMaxWaitingJobs = 1000;
+constexpr size_t kMaxWaitingBytes = 64 << 20;
+/// A write to the index costs about the same for one report as for a hundred.
+constexpr auto kTimeBetweenBatches = 200ms;
+constexpr int64_t kMaxRetries = 30;
+constexpr query::Micros kIdleBeforeRest = 10 * query::kSecond;
+
+}  // namespace
+
+Indexer::Indexer(const store::Storage& storage, const Config& config, Metrics& metrics,
+                 Observer observer, std::function<void()> on_stored)
+    : storage_(storage),
+      config_(config),
+      metrics_(metrics),
+      observer_(std::move(observer)),
+      on_stored_(std::move(on_stored)),
+      storing_("store processed reports", 1s,
+               [this](const std::stop_token& stop) { return store_waiting(stop); }),
+      tidying_("finish erasing", 1s, [this](const std::stop_token&) { return tidy(); }) {}
+
+void Indexer::add(FinishedJob finished, const std::stop_token& stop) {
+  std::unique_lock lock(waiting_mutex_);
+  has_room_.wait(lock, stop, [&] {
+    return waiting_.size() < kMaxWaitingJobs && waiting_bytes_ < kMaxWaitingBytes;
+  });
+  waiting_bytes_ += finished.processed.document.size();
+  waiting_.push_back(std::move(finished));
+  if (waiting_.size() == 1) storing_.wake();
+}
+
+Status Indexer::store_waiting(const std::stop_token& stop) {
+  const auto next = std::chrono::steady_clock::now() + kTimeBetweenBatches;
+  if (batch_.empty()) {
+    const std::lock_guard lock(waiting_mutex_);
+    batch_ = std::exchange(waiting_, {});
+    waiting_bytes_ = 0;
+    has_room_.notify_all();
+  }
+  if (batch_.empty()) return {};
+  FWK_CHECK(store_batch(batch_));
+  metrics_.add("reports_processed_total", "", static_cast<double>(batch_.size()));
+  batch_.clear();
+  on_stored_();
+  std::unique_lock lock(waiting_mutex_);
+  has_room_.wait_until(lock, stop, next, [&] { return waiting_.size() >= kMaxWaitingJobs; });
+  if (!waiting_.empty()) storing_.wake();
+  return {};
+}
+
+Status Indexer::store_batch(std::vector<FinishedJob>& batch) {
+  const std::lock_guard lock(writing_);
+  std::map<store::ReportNumber, FinishedJob*> latest;
+  for (FinishedJob& finished : batch) {
+    const Result<store::ReportNumber> listed = number_of(*storage_.catalog, finished.job.id);
+    if (!listed && listed.error().kind != ErrorKind::kNotFound) return listed.error();
+    if (listed) latest[*listed] = &finished;
+  }
+  std::vector<FinishedJob> kept;
+  kept.reserve(latest.size());
+  for (const auto& [number, finished] : latest) kept.push_back(std::move(*finished));
+  batch = std::move(kept);
+
+  std::vector<store::IndexedReport> reports;
+  std::vector<store::MissesOfJob> misses;
+  for (const auto& [job, processed] : batch) {
+    if (processed.document.empty()) continue;
+    FWK_CHECK(storage_.archive->put_processed(job.id, processed.document));
+    reports.push_back({job.report, processed.events});
+    misses.push_back({&job, processed.misses});
+  }
+  FWK_CHECK(storage_.index->write(reports));
+  // If a power cut loses this, the jobs run again and replace their own events.
+  return storage_.catalog->transact(Durability::kCached, [&](store::Sql& sql) -> Status {
+    FWK_CHECK(record_misses(sql, misses));
+    for (const FinishedJob& finished : batch) FWK_CHECK(end_job(sql, finished));
+    return observer_(sql, batch);
+  });
+}
+
+Status Indexer::end_job(store::Sql& sql, const FinishedJob& finished) const {
+  const bool source_failed =
+      std::ranges::count(finished.processed.misses, "failed", &store::Miss::problem) != 0;
+  if (!source_failed || finished.job.retries >= kMaxRetries) {
+    return finish(sql, finished.job, finished.processed.problem);
+  }
+  store::Job job = finished.job;
+  const double seconds =
+      std::min(config_.symbol_retry_seconds * std::exp2(job.retries++), 6 * 3600.0);
+  job.priority = store::Priority::kBulk;
+  job.failures = 0;
+  return put_back(sql, job, query::now() + static_cast<query::Micros>(seconds * query::kSecond));
+}
+
+Status Indexer::erase(std::span<const store::ReportNumber> reports) {
+  while (!reports.empty()) {
+    const auto some = reports.first(std::min(reports.size(), kMaxWaitingJobs));
+    reports = reports.subspan(some.size());
+    const std::lock_guard lock(writing_);
+    FWK_CHECK(storage_.catalog->transact(Durability::kSynced, [&](store::Sql& sql) -> Status {
+      for (const store::ReportNumber report : some) {
+        FWK_CHECK(sql.run("INSERT INTO erasures SELECT number, id FROM reports WHERE number = $1",
+                          {report}));
+        FWK_CHECK(sql.run("DELETE FROM reports WHERE number = $1", {report}));
+        FWK_CHECK(sql.run("DELETE FROM queue WHERE report = $1", {report}));
+        const store::Job job{report};
+        FWK_CHECK(record_misses(sql, std::array{store::MissesOfJob{&job}}));
+      }
+      return {};
+    }));
+    FWK_CHECK(complete_erasures());
+    metrics_.add("reports_erased_total", "", static_cast<double>(some.size()));
+  }
+  tidying_.wake();
+  return {};
+}
+
+/// An erasure is recorded first, so that one that is cut short is finished later.
+Status Indexer::complete_erasures() {
+  FWK_TRY(const store::Rows erasures, storage_.catalog->read("SELECT report, id FROM erasures"));
+  if (erasures.empty()) return {};
+  std::vector<store::IndexedReport> reports;
+  for (const store::Row& row : erasures) {
+    unlink(storage_.spool_path(row.text(1)).c_str());
+    FWK_CHECK(storage_.archive->remove(row.text(1)));
+    reports.push_back({row.integer(0)});
+  }
+  FWK_CHECK(storage_.index->write(reports));
+  FWK_CHECK(storage_.catalog->set("index_needs_scrub", "1"));
+  FWK_CHECK(storage_.catalog->write("DELETE FROM erasures"));
+  return {};
+}
+
+Status Indexer::tidy() {
+  storage_.index->rest(kIdleBeforeRest);
+  malloc_trim(0);
+  const std::lock_guard lock(writing_);
+  FWK_CHECK(complete_erasures());
+  FWK_TRY(const std::string needs_scrub, storage_.catalog->setting("index_needs_scrub"));
+  const query::Micros started = query::now();
+  if (needs_scrub.empty() || started < next_scrub_) return {};
+  const Status scrubbed = storage_.index->scrub();
+  // Indexing waits for a scrub, so scrubs get a fiftieth of the time, however large the index is.
+  next_scrub_ = started + 50 * (query::now() - started);
+  FWK_CHECK(scrubbed);
+  return storage_.catalog->set("index_needs_scrub", "");
+}
+
+}  // namespace fwk::service

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "service/chore.h"
+#include "service/metrics.h"
+#include "service/worker/tasks.h"
+#include "store/storage.h"
+
+namespace fwk::service {
+
+struct FinishedJob {
+  store::Job job;
+  Processed processed;
+};
+
+/// The only writer of derived data: it stores what workers made, a batch at a time, and erases. A
+/// job leaves the queue only once its events are on disk.
+class Indexer {
+ public:
+  /// Runs inside the transaction that ends a batch's jobs.
+  using Observer = std::function<Status(store::Sql&, std::span<const FinishedJob>)>;
+
+  /// `on_stored` is called after each batch.
+  Indexer(const store::Storage& storage, const Config& config, Metrics& metrics, Observer observer,
+          std::function<void()> on_stored);
+
+  /// Waits while many are waiting to be stored.
+  void add(FinishedJob finished, const std::stop_token& stop);
+
+  /// Removes the reports from everywhere. The index's files are scrubbed soon after.
+  Status erase(std::span<const store::ReportNumber> reports);
+
+ private:
+  Status store_waiting(const std::stop_token& stop);
+  Status store_batch(std::vector<FinishedJob>& batch);
+  Status end_job(store::Sql& sql, const FinishedJob& finished) const;
+  Status complete_erasures();
+  Status tidy();
+
+  const store::Storage& storage_;
+  const Config& config_;
+  Metrics& metrics_;
+  const Observer observer_;
+  const std::function<void()> on_stored_;
+
+  std::mutex waiting_mutex_;
+  std::condition_variable_any has_room_;
+  std::vector<FinishedJob> waiting_;
+  size_t waiting_bytes_ = 0;
+  /// The batch in hand, which stays here until it is stored.
+  std::vector<FinishedJob> batch_;
+
+  /// Keeps a batch from bringing back a report that is being erased.
+  std::mutex writing_;
+  query::Micros next_scrub_ = 0;
+
+  Chore storing_;
+  Chore tidying_;
+};
+
+}  // namespace fwk::service

@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <set>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "service/process/draft.h"
+
+namespace fwk::service {
+namespace {
+
+/// Below this, a near miss of a mapped address is as likely to be chance.
+constexpr float kBitFlipConfidence = 0.5F;
+
+bool any_matches(const std::optional<Pattern>& pattern, const query::Texts* texts) {
+  if (!pattern) return true;
+  return texts != nullptr && std::ranges::any_of(*texts, [&](const std::string& text) {
+           return pattern->matches(text);
+         });
+}
+
+bool applies(const Classifier& rule, const Draft& draft) {
+  query::Texts modules;
+  if (rule.module && draft.dump) {
+    for (const unwind::Frame& frame : draft.dump->frames()) {
+      if (frame.module != nullptr)
+        modules.emplace_back(base_name(frame.module->identity.code_file));
+    }
+  }
+  return all_hold(rule.annotations, draft.annotations) &&
+         (!rule.reason || rule.reason->matches(draft.text("reason"))) &&
+         any_matches(rule.function, draft.find<query::Texts>("stack_function")) &&
+         any_matches(rule.module, &modules) &&
+         any_matches(rule.loaded_module, draft.find<query::Texts>("module"));
+}
+
+bool ran_out_of_memory(const Draft& draft) {
+  static const std::optional<Pattern> handler = *Pattern::compile(
+      R"(std::__throw_bad_alloc.*|.*(handle_alloc_error|rust_oom|handle_oom|OnNoMemory|FatalProcessOutOfMemory).*)");
+  const bool by_analysis = draft.dump && draft.dump->report.crash &&
+                           draft.dump->report.crash->fault == report::Fault::kOutOfMemory;
+  return by_analysis || draft.text("signature").starts_with("OOM | ") ||
+         contains(draft.text("reason"), "OutOfMemory") ||
+         any_matches(handler, draft.find<query::Texts>("stack_function"));
+}
+
+std::string plain_path(std::string_view path) {
+  std::string plain = ascii_lower(path);
+  std::ranges::replace(plain, '\\', '/');
+  return plain;
+}
+
+/// Whether the blamed module was loaded from outside both the program's folder and the system's.
+bool blames_third_party(const Draft& draft) {
+  constexpr std::array<std::string_view, 7> kSystemFolders = {
+      "/usr/lib", "/lib", "/system/", "/apex/", "/vendor/", "/data/app/", ":/windows/"};
+  const auto& modules = draft.dump->snapshot.modules;
+  const auto main = std::ranges::find_if(modules, &snapshot::LoadedModule::is_main);
+  const auto blamed =
+      std::ranges::find(modules, draft.text("blamed_module"),
+                        [](const auto& module) { return base_name(module.identity.code_file); });
+  if (main == modules.end() || blamed == modules.end()) return false;
+  const std::string path = plain_path(blamed->identity.code_file);
+  std::string home = parent_folder(plain_path(main->identity.code_file));
+  if (home.ends_with("/bin") || home.ends_with("/macos")) home = parent_folder(home);
+  if (!contains(path, "/") || home == "." || path.starts_with(home + '/')) return false;
+  return std::ranges::none_of(kSystemFolders, [&](std::string_view folder) {
+    return path.find(folder) == (folder[0] == ':' ? 1 : 0);
+  });
+}
+
+}  // namespace
+
+void classify(Draft& draft) {
+  std::set<std::string> tags;
+  if (ran_out_of_memory(draft)) tags.insert("out-of-memory");
+  if (contains(draft.text("reason"), "StackOverflow")) tags.insert("stack-overflow");
+  if (draft.dump && draft.dump->report.crash) {
+    const report::Crash& crash = *draft.dump->report.crash;
+    if (crash.is_stack_overflow) tags.insert("stack-overflow");
+    for (const report::BitFlip& flip : crash.bit_flips) {
+      if (flip.confidence >= kBitFlipConfidence) tags.insert("bit-flip");
+    }
+    if (blames_third_party(draft)) tags.insert("third-party-module");
+  }
+  for (const Classifier& rule : draft.config.classifiers) {
+    if (applies(rule, draft)) tags.insert(rule.tag);
+  }
+  draft.fields["classifications"] = query::Texts(tags.begin(), tags.end());
+}
+
+}  // namespace fwk::service

@@ -1,0 +1,138 @@
+#include "service/process/managed_trace.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "service/process/draft.h"
+
+namespace fwk::service {
+namespace {
+
+constexpr size_t kMaxManagedFrames = 1024;
+
+std::optional<stack::Frame> managed_frame(std::string_view line) {
+  static const RE2 python(R"re(\s+File "(.*)", line (\d+), in (\S+))re");
+  static const RE2 java(
+      R"(\s+at (\S+\.[^\s(]+)\((Native Method|Unknown Source|[\w$.-]+\.\w+|SourceFile)(?::(\d+))?\).*)");
+  static const RE2 v8(R"(\s+at (?:async )?(?:(.+?) \()?(\S.*?):(\d+):\d+\)?)");
+  static const RE2 dotnet(
+      R"(\s+at (\S+\.[^\s(]+) ?\(.*?\)(?: \[0x\w+\])?(?: in (.+?):(?:line )?(\d+))?\s*)");
+  std::string function;
+  std::string file;
+  std::string number;
+  const char* type = nullptr;
+  if (RE2::FullMatch(line, python, &file, &number, &function)) {
+    type = "cpython";
+  } else if (RE2::FullMatch(line, java, &function, &file, &number)) {
+    type = "jvm";
+  } else if (RE2::FullMatch(line, v8, &function, &file, &number)) {
+    type = "v8js";
+  } else if (RE2::FullMatch(line, dotnet, &function, &file, &number)) {
+    type = "dotnet";
+  } else {
+    return std::nullopt;
+  }
+  // The folders are the user's, and a script's address can have a query.
+  file = base_name(std::string_view(file).substr(0, file.find_first_of("?#")));
+  return stack::Frame{stack::NamedLocation{function.empty() ? "<anonymous>" : function, file,
+                                           parse_integer<uint32_t>(number).value_or(0)},
+                      type};
+}
+
+/// The type that starts an exception's first line, or nothing if it does not look like one.
+std::string exception_type(std::string_view line) {
+  static const RE2 heading(
+      R"re((?:Exception in thread ".*?" |Unhandled [eE]xception[.:] |Uncaught )?((?:[A-Za-z_][\w$]*\.)*[A-Z][\w$+]*)(?: \[\w+\])?(?::.*)?)re");
+  std::string type;
+  RE2::FullMatch(trim(line), heading, &type);
+  return type;
+}
+
+std::optional<ManagedTrace> finished(std::string type, std::vector<stack::Frame> frames) {
+  if (frames.empty()) return std::nullopt;
+  frames.resize(std::min(frames.size(), kMaxManagedFrames));
+  ManagedTrace trace{type.empty() ? "Exception" : std::move(type), {{}, std::move(frames)}};
+  trace.text = trace.type;
+  for (const stack::Frame& frame : trace.stack.frames) {
+    const auto& [function, file, line] = std::get<stack::NamedLocation>(frame.location);
+    // The signature is made from this text, and takes only a `.java` file's line out of it.
+    const bool shows_line = line != 0 && file.ends_with(".java");
+    trace.text +=
+        fmt::format("\n\tat {}({}{})", function, file, shows_line ? fmt::format(":{}", line) : "");
+  }
+  return trace;
+}
+
+}  // namespace
+
+std::optional<ManagedTrace> parse_managed_trace(std::string_view text) {
+  text = trim(without_bom(text));
+  // Python prints the last exception of a chain last, innermost frame last, and then its type.
+  const size_t python = text.rfind("Traceback (most recent call last):");
+  const bool is_python = python != std::string_view::npos && text.starts_with("Traceback");
+  if (is_python) text.remove_prefix(python);
+  std::string type = exception_type(take_line(text));
+  std::vector<stack::Frame> frames;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    if (std::optional<stack::Frame> frame = managed_frame(line)) {
+      frames.push_back(*std::move(frame));
+    } else if (trim(line).starts_with("--- End of inner")) {
+      frames.clear();
+    } else if (!frames.empty() && !trim(line).empty() && !line.starts_with("---") &&
+               (std::isspace(static_cast<uint8_t>(line[0])) == 0 ||
+                contains(line, "Suppressed: "))) {
+      if (is_python) type = exception_type(line);
+      break;
+    }
+  }
+  if (is_python) std::ranges::reverse(frames);
+  return finished(std::move(type), std::move(frames));
+}
+
+std::optional<ManagedTrace> parse_java_exception(std::string_view json) {
+  const Result<JsonTree> tree = JsonTree::parse(json);
+  if (!tree || (*tree)["exception"]["values"].items().empty()) return std::nullopt;
+  const JsonTree& trace = (*tree)["exception"]["values"].items()[0]["stacktrace"];
+  const auto qualified = [](const JsonTree& owner, std::string_view name) {
+    const std::string_view module = owner["module"].text();
+    return fmt::format("{}{}{}", module, module.empty() ? "" : ".", owner[name].text());
+  };
+  std::vector<stack::Frame> frames;
+  for (const JsonTree& frame : trace["frames"].items()) {
+    frames.push_back({stack::NamedLocation{
+                          qualified(frame, "function"), std::string(frame["filename"].text()),
+                          static_cast<uint32_t>(std::max<int64_t>(frame["lineno"].integer(), 0))},
+                      "jvm"});
+  }
+  return finished(qualified(trace, "type"), std::move(frames));
+}
+
+void describe_managed_trace(Draft& draft) {
+  std::optional<ManagedTrace> trace;
+  for (const std::string_view name : {"JavaStackTrace", "ManagedStackTrace", "JavaException"}) {
+    const std::string_view text = annotation_for(draft.annotations, name);
+    if (text.empty() || trace) continue;
+    trace = name == "JavaException" ? parse_java_exception(text) : parse_managed_trace(text);
+    if (!trace) draft.notes.push_back(fmt::format("{} has no frame that can be read", name));
+  }
+  if (!trace) return;
+  query::Texts functions;
+  for (const stack::Frame& frame : trace->stack.frames) {
+    functions.push_back(std::get<stack::NamedLocation>(frame.location).function);
+  }
+  const auto& top = std::get<stack::NamedLocation>(trace->stack.frames.front().location);
+  draft.set("java_stack_trace", trace->text);
+  draft.set("topmost_filenames", top.file);
+  draft.set("blamed_function", top.function);
+  draft.set("blamed_file", top.file);
+  if (top.line != 0) draft.fields["blamed_line"] = int64_t{top.line};
+  if (draft.text("reason").empty()) draft.set("reason", trace->type);
+  draft.fields["stack_function"] = std::move(functions);
+  draft.managed_stack = std::move(trace->stack);
+}
+
+}  // namespace fwk::service

@@ -1,0 +1,50 @@
+#include "service/service.h"
+
+#include <filesystem>
+
+#include "service/process/signers.h"
+
+namespace fwk::service {
+namespace {
+
+WorkerSetup setup_for(const Config& config, const store::DataFolder& folder) {
+  return {config.json,           config.folder,    config.socorro_rules,
+          config.symbol_folders, folder.symbols(), folder.symbol_cache()};
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Service>> Service::start(Config config) {
+  // What would stop every worker is refused here, by name.
+  FWK_CHECK(Signers::load(config));
+  for (const std::string& folder : config.symbol_folders) {
+    std::error_code ignored;
+    if (!std::filesystem::exists(folder, ignored)) {
+      return invalid("the symbol folder {} does not exist", folder);
+    }
+  }
+  FWK_TRY(store::Storage storage, store::Storage::open(config.data));
+  return std::make_unique<Service>(std::move(config), std::move(storage));
+}
+
+Service::Service(Config settings, store::Storage opened)
+    : config(std::move(settings)),
+      storage(std::move(opened)),
+      worker_setup(setup_for(config, storage.folder)),
+      tokens(*storage.catalog),
+      dispatcher(storage, config, metrics),
+      indexer(
+          storage, config, metrics,
+          [](store::Sql&, std::span<const FinishedJob>) { return Status(); },
+          [this] { dispatcher.wake(); }),
+      collector(storage, [this] { dispatcher.wake(); }),
+      repair(*storage.catalog, config, worker_setup, dispatcher),
+      reports(storage, config, dispatcher) {
+  dispatcher.start(worker_setup, indexer);
+}
+
+Service::~Service() {
+  dispatcher.stop();
+}
+
+}  // namespace fwk::service

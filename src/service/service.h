@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+#include "service/collector.h"
+#include "service/repair.h"
+#include "service/reports.h"
+
+namespace fwk::service {
+
+/// A running server, less its listener. Each part uses only those declared before it.
+struct Service {
+  /// `config.data` must be set.
+  static Result<std::unique_ptr<Service>> start(Config config);
+
+  Service(Config settings, store::Storage opened);
+  ~Service();
+
+  const Config config;
+  const store::Storage storage;
+  /// What any Worker of this server is started with.
+  const WorkerSetup worker_setup;
+  Metrics metrics;
+  Tokens tokens;
+  Dispatcher dispatcher;
+  Indexer indexer;
+  Collector collector;
+  Repair repair;
+  Reports reports;
+};
+
+}  // namespace fwk::service

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json_tree.h"
+#include "service/pattern.h"
+
+namespace fwk::service {
+
+/// Reads one table of settings, or one object of a request. A key that is absent leaves its target
+/// alone. The first mistake is kept, and so is a key that nothing asked for.
+class SettingsTable {
+ public:
+  using Reader = std::function<void(SettingsTable&)>;
+
+  /// Relative paths start from `folder`.
+  static Status read_all(const JsonTree& tree, const Reader& reader,
+                         const std::string& folder = "");
+
+  void read(std::string_view key, bool& target);
+  void read(std::string_view key, std::string& target);
+  void read(std::string_view key, std::vector<std::string>& target);
+  void read(std::string_view key, std::optional<Pattern>& target);
+  void read(std::string_view key, Conditions& target);
+  void read(std::string_view key, int64_t& target, int64_t least, int64_t most);
+  void read(std::string_view key, double& target, double least, double most);
+  void read_path(std::string_view key, std::string& target);
+  void read_paths(std::string_view key, std::vector<std::string>& target);
+
+  void table(std::string_view key, const Reader& reader);
+  /// Each table of a list of them.
+  void tables(std::string_view key, const Reader& reader);
+  std::vector<std::string> keys() const;
+  bool has(std::string_view key) const { return !tree_[key].is_null(); }
+
+  /// `problem` follows the key's name: "must be set".
+  void require(bool holds, std::string_view key, std::string_view problem);
+
+ private:
+  SettingsTable(const JsonTree& tree, std::string prefix, const std::string& folder)
+      : tree_(tree), prefix_(std::move(prefix)), folder_(folder) {}
+
+  template <typename T>
+  const T* find(std::string_view key, std::string_view kind);
+  Status run(const Reader& reader);
+  void nest(const JsonTree& tree, const std::string& name, const Reader& reader);
+
+  const JsonTree& tree_;
+  const std::string prefix_;
+  const std::string& folder_;
+  std::vector<std::string> asked_;
+  Status status_;
+};
+
+}  // namespace fwk::service

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+struct SHA256state_st;
+
+namespace fwk::service {
+
+class Sha256 {
+ public:
+  Sha256();
+  ~Sha256();
+
+  void add(std::string_view bytes);
+  /// Ends it.
+  std::string hex();
+
+ private:
+  std::unique_ptr<SHA256state_st> state_;
+};
+
+std::string sha256_hex(std::string_view bytes);
+
+}  // namespace fwk::service

@@ -1,0 +1,135 @@
+#include "service/submission.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/unicode.h"
+#include "service/sha256.h"
+#include "store/crash_id.h"
+
+namespace fwk::service {
+namespace {
+
+constexpr size_t kMaxAttachmentName = 60;
+constexpr uint64_t kBytesBetweenSpaceChecks = 8 << 20;
+
+Status check_free_space(const store::Storage& storage, const Config& config) {
+  FWK_TRY(const uint64_t free, storage.folder.free_bytes());
+  if (free >> 20 >= static_cast<uint64_t>(config.reserve_mb)) return {};
+  return error(ErrorKind::kUnavailable, "the disk is down to its reserve of {} MB",
+               config.reserve_mb);
+}
+
+std::string clean_text(std::string_view text) {
+  std::string clean = to_valid_utf8(text);
+  std::erase(clean, '\0');
+  return clean;
+}
+
+}  // namespace
+
+Result<Submission> Submission::begin(const store::Storage& storage, const Config& config) {
+  FWK_CHECK(check_free_space(storage, config));
+  store::RawReport report{.received = query::now()};
+  report.id = store::new_crash_id(report.received);
+  FWK_TRY(store::ReportWriter file, store::ReportWriter::create(storage.spool_path(report.id)));
+  return Submission(storage, config, std::move(report), std::move(file));
+}
+
+Status Submission::annotate(std::string_view name, std::string_view value) {
+  annotation_bytes_ += name.size() + value.size();
+  if (annotation_bytes_ > kMaxAnnotationBytes || report_.annotations.size() >= kMaxAnnotations) {
+    return error(ErrorKind::kTooLarge, "a report takes {} annotations, of {} bytes in all",
+                 kMaxAnnotations, kMaxAnnotationBytes);
+  }
+  report_.annotations.insert_or_assign(clean_text(name), clean_text(value));
+  return {};
+}
+
+Status Submission::annotate_all(std::string_view json) {
+  const Result<JsonTree> tree = JsonTree::parse(json);
+  if (!tree) return tree.error().about("invalid_json");
+  if (tree->as<JsonTree::Object>() == nullptr) {
+    return invalid("invalid_json_value: the annotations must be a JSON object");
+  }
+  if (!std::exchange(had_json_, true) && !report_.annotations.empty()) {
+    note("includes annotations in both json-encoded extra and formdata parts");
+  }
+  for (const auto& [name, value] : tree->members()) {
+    if (!value.is_null()) FWK_CHECK(annotate(name, value.to_text()));
+  }
+  return {};
+}
+
+/// Socorro's tools make a folder of each attachment's name, beside some of their own.
+std::string Submission::unique_name(std::string_view given) {
+  std::string plain(given);
+  std::erase_if(plain, [](unsigned char c) { return c != '_' && std::isalnum(c) == 0; });
+  plain = plain.empty() ? "attachment" : plain.substr(0, kMaxAttachmentName);
+  std::string name = plain;
+  for (int copy = 2; report_.find(name) != nullptr || name == "dump" || name == "dump_names" ||
+                     name == "raw_crash" || name == "processed_crash";
+       ++copy) {
+    name = fmt::format("{}_{}", plain, copy);
+  }
+  if (name != given) note(fmt::format("stored '{}' as {}", given.substr(0, 200), name));
+  return name;
+}
+
+Status Submission::attach(std::string_view name, Source& content) {
+  if (report_.attachments.size() >= kMaxAttachments) {
+    return error(ErrorKind::kTooLarge, "a report takes {} files", kMaxAttachments);
+  }
+  store::Attachment attachment{unique_name(name), file_.size()};
+  Sha256 checksum;
+  FWK_CHECK(content.for_each([&](std::string_view piece) -> Status {
+    const uint64_t size = file_.size() + piece.size();
+    if (size > static_cast<uint64_t>(config_.max_report_mb) << 20) {
+      return error(ErrorKind::kTooLarge, "the report is over the limit of {} MB",
+                   config_.max_report_mb);
+    }
+    if (size / kBytesBetweenSpaceChecks != file_.size() / kBytesBetweenSpaceChecks) {
+      FWK_CHECK(check_free_space(storage_, config_));
+    }
+    checksum.add(piece);
+    return file_.append(piece);
+  }));
+  attachment.size = file_.size() - attachment.offset;
+  attachment.sha256 = checksum.hex();
+  report_.attachments.push_back(std::move(attachment));
+  return {};
+}
+
+void join_pieces(stack::Annotations& annotations) {
+  std::vector<std::string> keys;
+  for (const auto& [name, value] : annotations) {
+    if (name.size() > 3 && name.ends_with("__1")) keys.push_back(name.substr(0, name.size() - 3));
+  }
+  for (const std::string& key : keys) {
+    if (annotations.contains(key) || !annotations.contains(key + "__2")) continue;
+    std::string whole;
+    for (int number = 1; auto piece = annotations.extract(fmt::format("{}__{}", key, number));
+         ++number) {
+      whole += piece.mapped();
+    }
+    annotations.emplace(key, std::move(whole));
+  }
+}
+
+std::vector<std::string> drop_forbidden(stack::Annotations& annotations, const Config& config) {
+  std::vector<std::string> dropped;
+  std::erase_if(annotations, [&](const auto& annotation) {
+    // A stray piece of a forbidden value is forbidden too.
+    const std::string_view whole = annotation.first;
+    const auto names_it = [&](std::string_view name) {
+      return equal_ignoring_case(name, whole) ||
+             equal_ignoring_case(name, whole.substr(0, whole.rfind("__")));
+    };
+    if (std::ranges::none_of(config.drop_annotations, names_it)) return false;
+    dropped.push_back(annotation.first);
+    return true;
+  });
+  return dropped;
+}
+
+}  // namespace fwk::service

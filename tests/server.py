@@ -1,0 +1,165 @@
+"""A real `faultwake serve` for tests to talk to. conftest.py offers it as `serve` and `server`."""
+
+import http.client
+import json
+import signal
+import ssl
+import subprocess
+import time
+import urllib.parse
+from dataclasses import dataclass
+
+from programs import FAULTWAKE, run
+
+BOUNDARY = "---MultipartBoundary-7d9a8c1e5b---"
+FORM = {"Content-Type": f"multipart/form-data; boundary={BOUNDARY}"}
+
+
+def part(name, content, filename=None, kind=None):
+    """One part of a form, without its closing line."""
+    head = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="{name}"'
+    head += f'; filename="{filename}"\r\n' if filename else "\r\n"
+    head += f"Content-Type: {kind}\r\n" if kind else ""
+    content = content.encode() if isinstance(content, str) else content
+    return head.encode() + b"\r\n" + content + b"\r\n"
+
+
+def form(dump=None, annotations=None, files=None, parts=()):
+    """The body of an upload, as Breakpad makes it."""
+    files = ({} if dump is None else {"upload_file_minidump": dump}) | (files or {})
+    fields = [part(name, value) for name, value in (annotations or {}).items()]
+    uploads = [part(name, data, name, "application/octet-stream") for name, data in files.items()]
+    return b"".join([*fields, *parts, *uploads]) + f"--{BOUNDARY}--\r\n".encode()
+
+
+def eventually(check, timeout=30):
+    """Gives the first true value of `check()`."""
+    deadline = time.monotonic() + timeout
+    while not (value := check()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def text(self):
+        return self.body.decode()
+
+    def json(self):
+        return json.loads(self.body)
+
+    def ok(self):
+        assert self.status // 100 == 2, f"{self.status}: {self.body[:500]}"
+        return self
+
+    def crash_id(self):
+        assert self.ok().text.startswith("CrashID=bp-"), self.text
+        return self.text.removeprefix("CrashID=bp-").strip()
+
+
+class Server:
+    """Keeps its data, its configuration and its log in `folder`. `prefix` runs it under a tool."""
+
+    def __init__(self, folder, *arguments, config=None, prefix=()):
+        folder.mkdir(exist_ok=True)
+        self.data = folder / "data"
+        self.log = folder / "server.log"
+        self.config = folder / "faultwake.toml"
+        self.config.write_text(config or "")
+        self.arguments = arguments
+        self.prefix = prefix
+        self.certificate = None
+        self._tokens = {}
+        self.start()
+
+    def start(self):
+        options = ["--data", self.data, "--config", self.config, "--listen", "127.0.0.1:0"]
+        command = [*self.prefix, FAULTWAKE, "serve", *options, *self.arguments]
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [str(word) for word in command], stdout=subprocess.PIPE, stderr=log, text=True
+            )
+        line = self.process.stdout.readline()
+        assert line.startswith("Listening on "), self.log.read_text()
+        self.url = line.split()[-1]
+        self.port = urllib.parse.urlsplit(self.url).port
+
+    def stop(self, how=signal.SIGTERM):
+        """Gives the exit code."""
+        self.process.send_signal(how)
+        self.process.stdout.close()
+        return self.process.wait(timeout=30)
+
+    def restart(self, how=signal.SIGTERM):
+        self.stop(how)
+        self.start()
+
+    def workers(self):
+        """The ids of its worker processes."""
+        listed = run("ps", "-o", "pid=", "--ppid", self.process.pid, check=False)
+        return [int(pid) for pid in listed.stdout.split()]
+
+    def token(self, role):
+        if role not in self._tokens:
+            made = run(FAULTWAKE, "token", "create", "--data", self.data, "--role", role)
+            self._tokens[role] = made.stdout.strip()
+        return self._tokens[role]
+
+    def connect(self):
+        if self.url.startswith("https"):
+            trust = ssl.create_default_context(cafile=self.certificate)
+            return http.client.HTTPSConnection("127.0.0.1", self.port, timeout=60, context=trust)
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+
+    def request(self, method, path, query=None, body=None, role="admin", headers=None):
+        """A dict as the body is sent as JSON. With `role=None` no token is sent."""
+        headers = ({"Auth-Token": self.token(role)} if role else {}) | (headers or {})
+        if query:
+            path += "?" + urllib.parse.urlencode(query, doseq=True)
+        connection = self.connect()
+        try:
+            body = json.dumps(body) if isinstance(body, dict) else body
+            connection.request(method, path, body, headers)
+            reply = connection.getresponse()
+            return Reply(reply.status, reply.headers, reply.read())
+        finally:
+            connection.close()
+
+    def get(self, path, query=None, role="admin"):
+        """The JSON of a request that must succeed."""
+        return self.request("GET", path, query, role=role).ok().json()
+
+    def post(self, path, body=None, query=None, role="admin"):
+        return self.request("POST", path, query, body or {}, role).ok().json()
+
+    def upload(self, body, headers=None):
+        return self.request("POST", "/submit", body=body, role=None, headers=FORM | (headers or {}))
+
+    def submit(self, dump=None, files=None, **annotations):
+        """Sends a report and gives its crash id."""
+        return self.upload(form(dump, annotations, files)).crash_id()
+
+    def settle(self, timeout=60):
+        """Waits until all that is queued has been processed and is searchable."""
+
+        def is_idle():
+            queue = self.get("/api/v1/status")["queue"]
+            return queue["live"] + queue["repair"] + queue["bulk"] == 0
+
+        eventually(is_idle, timeout)
+
+    def raw(self, crash_id, role="admin"):
+        return self.get("/api/RawCrash/", {"crash_id": crash_id}, role)
+
+    def processed(self, crash_id, role="admin"):
+        self.settle()
+        return self.get("/api/ProcessedCrash/", {"crash_id": crash_id}, role)
+
+    def search(self, query=None, role="admin", **more):
+        return self.get("/api/SuperSearch/", (query or {}) | more, role)
