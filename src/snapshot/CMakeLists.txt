@@ -1,1 +1,5 @@
 faultwake_layer(snapshot USES base stack cfi wire)
+faultwake_fuzzer(minidump snapshot)
+faultwake_fuzzer(core snapshot)
+faultwake_fuzzer(microdump snapshot)
+faultwake_fuzzer(stream_listing snapshot)

@@ -6,8 +6,8 @@
 #include "base/path.h"
 #include "base/testing/support.h"
 #include "base/text.h"
+#include "snapshot/listing/list_streams.h"
 #include "snapshot/read.h"
-#include "snapshot/testing/dump_builder.h"
 
 namespace fwk::snapshot {
 namespace {
@@ -21,7 +21,7 @@ class CorpusDumps : public fwk::testing::CorpusTest {
     return {std::filesystem::directory_iterator(corpus(folder)), {}};
   }
 
-  // Each module's name, debug id and first byte, from Breakpad's pipe output.
+  // Each module's name, debug id and range, from Breakpad's pipe output.
   static std::vector<std::string> expected_modules(const std::filesystem::path& dump) {
     const std::string pipe =
         must(read_file(corpus("minidumps/expected/" + dump.stem().string() + ".pipe.txt")));
@@ -33,6 +33,7 @@ class CorpusDumps : public fwk::testing::CorpusTest {
       modules.push_back(
           fmt::format("{} {} {} {}", fields[1], has_id ? fields[4] : "", fields[5], fields[6]));
     }
+    std::ranges::sort(modules);
     return modules;
   }
 
@@ -44,6 +45,7 @@ class CorpusDumps : public fwk::testing::CorpusTest {
                                     module.identity.debug_id, module.base,
                                     module.base + module.size - 1));
     }
+    std::ranges::sort(modules);
     return modules;
   }
 };
@@ -67,6 +69,21 @@ TEST_F(CorpusDumps, CutInHalfAreCalledTruncated) {
     EXPECT_THAT(failure_of(read_snapshot(as_bytes(file).first(file.size() / 2))),
                 ::testing::HasSubstr("truncated"))
         << path;
+  }
+}
+
+TEST_F(CorpusDumps, ListAsRustMinidumpDoes) {
+  const std::string file = must(read_file(corpus("minidumps/dumps/win-x86-test-app.dmp")));
+  for (const bool brief : {false, true}) {
+    std::string listing;
+    must(list_streams(as_bytes(file), brief, [&](std::string_view text) {
+      listing += text;
+      return Status();
+    }));
+    const std::string name = fmt::format(
+        "minidumps/expected/rust-minidump/win-x86-test-app.dump{}.txt", brief ? "-brief" : "");
+    const std::string expected = must(read_file(corpus(name)));
+    EXPECT_EQ(trim(listing), trim(expected));
   }
 }
 
