@@ -1,4 +1,4 @@
-// Reads through a null pointer, in code that the compiler has inlined twice over.
+// Reads through a null pointer, in code that the compiler has inlined.
 
 #include <cstdio>
 #include <map>

@@ -79,7 +79,7 @@ def test_a_process_that_was_only_stopped_has_not_crashed(tmp_path):
 )
 def test_other_cpus(tmp_path, target, qemu, cpu):
     program = tmp_path / "bare"
-    flags = [f"--target={target}-linux-gnu", "-O1", "-static", "-nostdlib", "-fuse-ld=lld"]
+    flags = [f"--target={target}-linux-gnu", "-static", "-nostdlib", "-fuse-ld=lld"]
     run("clang-19", *flags, SOURCES / "bare.c", "-o", program)
     # QEMU writes the program's core; the filter keeps the kernel's core of QEMU itself small.
     small = 'echo 0 >/proc/self/coredump_filter; exec "$@"'

@@ -6,7 +6,6 @@ import os
 import shutil
 import signal
 import socket
-import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -47,7 +46,7 @@ def supervised(tmp_path):
 @pytest.mark.parametrize(
     ("example", "death", "calls"),
     [
-        ("null_pointer", "SIGSEGV", ["shop::Product::price", "shop::OrderLine::cost"]),
+        ("null_pointer", "SIGSEGV", ["shop::OrderLine::cost", "shop::basket_total"]),
         ("abort", "SIGABRT", ["ledger::close_books", "main"]),
         ("failed_assert", "SIGABRT", ["warehouse::Shelf::take", "main"]),
         ("uncaught_exception", "SIGABRT", ["config::parse_port", "main"]),
@@ -283,7 +282,7 @@ def test_refusals(tmp_path):
 
 
 def test_the_library_needs_only_libc_and_exports_only_its_wrappers():
-    exported = subprocess.check_output(["nm", "-DUj", LIBRARY], text=True).split()
+    exported = run("nm", "--dynamic", "--defined-only", "-j", LIBRARY).stdout.split()
     wrappers = "__sysv_signal pthread_create pthread_sigmask sigaction signal sigprocmask"
     assert sorted(exported) == wrappers.split()
     needed = [

@@ -95,7 +95,7 @@ static void corrupt_heap(void) {
   on_thread(say_ready);  // With threads, free holds its lock as it aborts.
   char* volatile block = malloc(5000);
   char* volatile next = malloc(5000);
-  memset(block, 0x41, next - block);
+  for (volatile char* byte = block; byte != next; ++byte) *byte = 0x41;
   free(block);
 }
 

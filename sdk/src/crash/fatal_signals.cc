@@ -106,9 +106,12 @@ int set_mask(SetMask* next, int how, const sigset_t* wanted, sigset_t* earlier) 
 void catch_fatal_signals() {
   next_signal.get();
   next_sysv_signal.get();
-  next_pthread_sigmask.get();
   next_sigprocmask.get();
   catching = true;
+  // A program that was started by a crash handler inherits its blocked signal.
+  sigset_t inherited{};
+  next_pthread_sigmask.get()(SIG_BLOCK, nullptr, &inherited);
+  set_mask(next_pthread_sigmask.get(), SIG_SETMASK, &inherited, nullptr);
   for (const int signal : wire::kCrashSignals) {
     Action current{};
     if (next_sigaction.get()(signal, nullptr, &current) == 0) set_action(signal, &current, nullptr);

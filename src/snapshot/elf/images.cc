@@ -86,8 +86,7 @@ class ImageFinder {
     for (const Segment& segment : *segments) {
       if (segment.type != PT_LOAD) continue;
       end = std::max(end, bias + segment.address + segment.memory_size);
-      const Mapping* mapped = find_mapping(mappings_, bias + segment.address);
-      runs |= (segment.flags & PF_X) != 0 && mapped != nullptr && mapped->executable;
+      runs |= is_loaded(segment, bias, start.name);
     }
     // Otherwise the program has mapped the file only to read it.
     if (!runs) return;
@@ -97,6 +96,18 @@ class ImageFinder {
         {base, end + -end % kPage - base, path_of(start), build_id(*segments, bias), &start});
     const auto dynamic = std::ranges::find(*segments, uint32_t{PT_DYNAMIC}, &Segment::type);
     if (dynamic != segments->end()) read_dynamic_section(*dynamic, bias);
+  }
+
+  // Data counts too, since some programs move their code to anonymous huge pages.
+  bool is_loaded(const Segment& segment, uint64_t bias, std::string_view file) const {
+    const uint64_t last_byte = bias + segment.address + segment.file_size - 1;
+    const Mapping* mapped = find_mapping(mappings_, last_byte);
+    if (mapped == nullptr || mapped->name != file) return false;
+    const bool is_in_place = mapped->file_offset + (last_byte - mapped->address) ==
+                             segment.offset + segment.file_size - 1;
+    return is_in_place &&
+           ((segment.flags & PF_X) != 0 ? mapped->executable
+                                        : (segment.flags & PF_W) != 0 && mapped->writable);
   }
 
   std::string build_id(std::span<const Segment> segments, uint64_t bias) const {
