@@ -10,7 +10,8 @@ add_library(faultwake-crash MODULE ${preload_sources})
 target_include_directories(faultwake-crash PRIVATE src "${PROJECT_SOURCE_DIR}/src")
 # Optimised in every build: its wrappers keep off the program's stacks by tail calls.
 target_compile_options(faultwake-crash PRIVATE
-  -O2 -fvisibility=hidden -fno-sanitize=all -fno-threadsafe-statics -fno-stack-protector)
+  -O2 -fvisibility=hidden -fno-sanitize=all -fno-exceptions -fno-threadsafe-statics -fno-stack-protector)
+set_source_files_properties(src/crash/annotations.cc PROPERTIES COMPILE_OPTIONS -fexceptions)
 # Binding a symbol late would take kilobytes of a signal stack.
 target_link_options(faultwake-crash PRIVATE -fno-sanitize=all -nodefaultlibs -Wl,-z,now,-z,defs
   "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/crash/exports.map")
