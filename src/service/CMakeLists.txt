@@ -5,4 +5,5 @@ faultwake_layer(service
 faultwake_fuzzer(server_text service)
 
 # A sanitizer reserves more address space than any limit on a worker's memory allows.
-target_compile_definitions(fwk_service PRIVATE FAULTWAKE_SANITIZED=$<BOOL:${FAULTWAKE_SANITIZE}>)
+string(COMPARE NOTEQUAL "${FAULTWAKE_SANITIZE}" "" is_sanitized)
+target_compile_definitions(fwk_service PRIVATE FAULTWAKE_SANITIZED=${is_sanitized})
