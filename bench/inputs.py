@@ -32,7 +32,9 @@ def debug_file(binary: Path) -> Path:
 
 def symbol_file(binary: Path) -> Path:
     """The binary's `.sym` file in STORE, converted on first use."""
-    folder = STORE / binary.name
+    # A library is stored under its SONAME.
+    names = re.findall(r"Library soname: \[(.*)\]", output_of("readelf", "--dynamic", binary))
+    folder = STORE / next(iter(names), binary.name)
     if not any(folder.glob("*/*.sym")):
         output_of(FAULTWAKE, "dump-syms", binary, "--debug-dir", DEBUG_FOLDERS[0], "--store", STORE)
     return next(folder.glob("*/*.sym"))

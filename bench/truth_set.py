@@ -21,7 +21,7 @@ from running import WORKLOADS, Mapping, Program, ceph_osd, java, mappings_of, ru
 
 FOLDER = WORK / "truth"
 ARM64 = (DEPS / "real-arm64").resolve()
-STOPS = 30
+STOPS = 40
 CRASHES = [
     "null_pointer",
     "abort",

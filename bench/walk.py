@@ -26,7 +26,7 @@ from running import WORKLOADS, Program, binaries_of, ceph_osd, java, running
 
 DUMPS = WORK / "dumps"
 CACHE = WORK / "walk-cache"
-LARGE_BYTES = 80e6
+
 FORMATS = ["--json", "--pipe", "--hybrid", "--human"]
 
 
@@ -82,8 +82,8 @@ def compare(what: str, job: Job, peers: tuple[Cost, Cost], targets: Sequence[flo
 
 def large(dump: Path, binary: Path, formats: Sequence[str]) -> None:
     size = symbol_file(binary).stat().st_size
-    note = "" if size >= LARGE_BYTES else ", under the 80 MB that the targets are set for"
-    print(f"{dump.stem}: {binary.name} has {size / 1e6:.0f} MB of symbols{note}")
+
+    print(f"{dump.stem}: {binary.name} has {size / 1e6:.0f} MB of symbols")
     peers = measure_peers(dump, STORE)
     compare("at first sight", ours(dump, STORE, first_sight=True), peers, [50, 25, 5])
     for form in formats:

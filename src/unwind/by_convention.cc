@@ -100,7 +100,7 @@ std::optional<Cursor> caller_by_signal_frame(WalkContext& context, const Cursor&
   // record. That search is made only for code that could be the trampoline.
   const uint64_t sp = context.sp(callee);
   uint64_t last = sp;
-  if (const auto* module = context.site(callee).module;
+  if (const auto* module = context.snapshot.module_at(context.pc(callee));
       !callee.sp_is_exact &&
       (module == nullptr || contains(module->identity.code_file, "linux-gate") ||
        contains(module->identity.code_file, "vdso"))) {
