@@ -14,11 +14,13 @@ FOLDER = WORK / "convert"
 
 def run_beside_peers(binary: Path) -> None:
     debug = inputs.debug_file(binary)
+    # Breakpad aborts on ceph-osd's inlined calls, so there it does less work than the others.
+    inlines = [] if binary == inputs.CEPH_OSD else ["-d"]
     commands: dict[str, list[str | Path]] = {
         "Faultwake": [FAULTWAKE, "dump-syms", binary, debug],
         "Mozilla": [MOZILLA_DUMP_SYMS, "--inlines", binary, debug],
         # Breakpad finds the debug file by the binary's link to it.
-        "Breakpad": [BREAKPAD_DUMP_SYMS, "-d", binary, debug.parent],
+        "Breakpad": [BREAKPAD_DUMP_SYMS, *inlines, binary, debug.parent],
     }
     costs = {}
     print(binary.name)

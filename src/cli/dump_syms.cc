@@ -1,26 +1,23 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "base/atomic_file.h"
 #include "base/path.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "debuginfo/sym_writer.h"
+#include "locate/debug_file.h"
 #include "locate/store_layout.h"
 #include "symbols/symbol_file.h"
 
 namespace fwk::cli {
 namespace {
 
-/// True if the `.sym` file at `path` has a kind of record that the one at `other` lacks.
-bool tells_more(const std::string& path, const std::string& other) {
-  if (!stamp_of(path)) return false;
+bool holds_richer_symbols(const std::string& path, const std::string& other) {
   const auto first = symbols::SymbolFile::open(path, "");
+  if (!first) return false;
   const auto second = symbols::SymbolFile::open(other, "");
-  if (!first || !second) return false;
-  const symbols::Contents a = (*first)->contents();
-  const symbols::Contents b = (*second)->contents();
-  return (a.source_files > 0 && b.source_files == 0) ||
-         (a.inline_origins > 0 && b.inline_origins == 0) ||
-         (a.unwind_ranges > 0 && b.unwind_ranges == 0) ||
-         (b.source_files == 0 && a.functions + a.publics > b.functions + b.publics);
+  return second && locate::is_richer((*first)->contents(), (*second)->contents());
 }
 
 class DumpSyms final : public Command {
@@ -98,6 +95,13 @@ class DumpSyms final : public Command {
     if (store_.empty() && (output_.empty() || output_ == "-")) {
       return write_sym(module, workspace, [](Bytes text) { return print(as_text(text)); });
     }
+    // Renaming a file over /dev/null or /dev/stdout would destroy it.
+    if (struct stat state{}; lstat(output_.c_str(), &state) == 0 && !S_ISREG(state.st_mode)) {
+      const UniqueFd fd(open(output_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+      if (!fd) return errno_error("cannot write", output_);
+      return write_sym(module, workspace,
+                       [&](Bytes text) { return write_all(fd.get(), text, output_); });
+    }
     std::string path = output_;
     if (!store_.empty()) {
       const std::optional<std::string> inside = locate::breakpad_path(module.identity.module);
@@ -108,7 +112,7 @@ class DumpSyms final : public Command {
     FWK_TRY(AtomicFile file, AtomicFile::create(path));
     FWK_CHECK(write_sym(module, workspace, [&](Bytes text) { return file.write(text); }));
     if (store_.empty()) return file.commit(Durability::kCached);
-    if (tells_more(path, file.temporary_path())) {
+    if (holds_richer_symbols(path, file.temporary_path())) {
       workspace.warn(fmt::format("kept {}, which tells more than these files do", path));
     } else {
       FWK_CHECK(file.commit(Durability::kCached));

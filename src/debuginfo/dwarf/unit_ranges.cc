@@ -49,7 +49,7 @@ void Unit::read_old_range_list(uint64_t offset, std::vector<Span>& spans) const 
   uint64_t base = base_address_;
   for (ByteReader reader = reader_at(sections_.ranges, offset);;) {
     const Span pair{reader.word(size), reader.word(size)};
-    if (!reader.ok() || pair == Span()) return;
+    if (!reader.ok() || (pair.start | pair.end) == 0) return;
     if (pair.start == (size == 8 ? UINT64_MAX : UINT32_MAX)) {
       base = pair.end;
       spans.emplace_back();  // every entry counts against the allowance

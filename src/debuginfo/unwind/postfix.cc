@@ -80,7 +80,7 @@ bool apply_operation(const cfi::Operation& operation, std::vector<Term>& stack,
     case Op::kLoad: top = {top.text + " ^"}; return operand == dialect.layout.address_size;
     case Op::kPlusConstant: top = applied(top, signed_operand, '+'); return true;
     case Op::kNeg: top = applied(constant_term(0), top, '-'); return true;
-    case Op::kDup: stack.push_back(Term(top)); return true;
+    case Op::kDup: stack.push_back(top); return true;
     case Op::kDrop: stack.pop_back(); return true;
     default: break;
   }
