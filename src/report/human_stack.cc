@@ -101,7 +101,7 @@ void StackWriter::write(size_t position) {
       out_ << (is_breakpad ? " \n    Found by: inline record\n" : "    Found by: inlining\n");
       return;
     }
-    write_registers(call.frame.registers);
+    write_registers(call.frame.registers.unpacked());
     out_ << "    Found by: " << found_by(call.frame.trust) << '\n';
     const auto rest = std::span(frames).subspan(&call.frame - frames.data());
     if (options_.arguments) write_arguments(report_, rest, out_);

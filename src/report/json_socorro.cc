@@ -43,7 +43,7 @@ void write_socorro_frame(const Report& report, const Call& call, bool with_regis
     json.member("line", call.source->line);
   }
   json.member("offset", Hex(frame.lookup_address));
-  if (with_registers) write_registers(report, frame.registers, Dialect::kBreakpad, json);
+  if (with_registers) write_registers(report, frame.registers.unpacked(), Dialect::kBreakpad, json);
   json.member("trust", trust_name(frame.trust));
   json.end_object();
 }

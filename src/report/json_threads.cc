@@ -57,7 +57,8 @@ void write_frame(const Report& report, const unwind::Frame& frame, size_t number
   });
   json.address_member("module_offset", in_module);
   json.address_member("offset", frame.lookup_address);
-  if (with_registers) write_registers(report, frame.registers, Dialect::kRustMinidump, json);
+  if (with_registers)
+    write_registers(report, frame.registers.unpacked(), Dialect::kRustMinidump, json);
   json.member("trust", trust_name(frame.trust));
   json.key("unloaded_modules");
   write_unloaded_places(unloaded_places(report.snapshot, frame), json);

@@ -26,6 +26,9 @@ class Registers {
 
   void forget(stack::Register number) { known_ &= ~(uint64_t{1} << number); }
 
+  /// A bit for each register that is known.
+  uint64_t known() const { return known_; }
+
   /// Forgets every register whose bit in `mask` is clear.
   void keep_only(uint64_t mask) { known_ &= mask; }
 

@@ -53,7 +53,7 @@ class CfiRow {
     if (return_address == ".undef") return UnwindRules{UnwindRules::Kind::kOutermost};
     if (rules_[kCfaSlot].empty() || return_address.empty()) return std::nullopt;
     UnwindRules compiled{.is_signal_frame = signal_ == "1"};
-    compiled.ops.reserve(48);
+    compiled.ops.reserve(12);
     compile_rule(kCfaSlot, compiled);
     for (Slot slot = 0; slot < rules_.size(); ++slot) {
       if (slot != kCfaSlot && !rules_[slot].empty()) compile_rule(slot, compiled);
@@ -81,7 +81,7 @@ class CfiRow {
         compiled.add(Code::kFail);
       }
     }
-    compiled.add(Code::kStore, target);
+    compiled.add_store(target);
   }
 
   stack::Cpu cpu_;
@@ -101,7 +101,7 @@ class WinCompiler {
       const std::optional<Slot> target = slot_of(fields.word());
       if (!target) continue;
       while (!fields.at_end()) compiled.ops.push_back(op_of(fields.word()));
-      compiled.add(Code::kStore, *target);
+      compiled.add_store(*target);
     }
   }
 
@@ -131,6 +131,22 @@ class WinCompiler {
 };
 
 }  // namespace
+
+void UnwindRules::add_store(Slot target) {
+  const auto ends_statement = [](const RuleOp& op) {
+    return op.code == Code::kStore || op.code == Code::kSum || op.code == Code::kSaved;
+  };
+  const auto first = std::find_if(ops.rbegin(), ops.rend(), ends_statement).base();
+  const auto is = [&](std::initializer_list<Code> codes) {
+    return std::ranges::equal(first, ops.end(), codes.begin(), codes.end(), {}, &RuleOp::code);
+  };
+  const bool is_saved = is({Code::kLoad, Code::kConstant, Code::kAdd, Code::kDereference});
+  if (!is_saved && !is({Code::kLoad, Code::kConstant, Code::kAdd}))
+    return add(Code::kStore, target);
+  *first = {is_saved ? Code::kSaved : Code::kSum, first[1].value, static_cast<Slot>(first[0].value),
+            target};
+  ops.erase(first + 1, ops.end());
+}
 
 std::optional<UnwindRules> compile_cfi(std::string_view text, uint64_t address, stack::Cpu cpu) {
   const auto init = parse_cfi_init(take_line(text));

@@ -35,10 +35,15 @@ struct RuleOp {
     kDereference,
     kDwarf,  ///< Pushes the value of `UnwindRules::expressions[value]`.
     kFail,
+    // Whole statements in one step, which nearly all are: slot `target` becomes
+    kSum,    ///< slot `source` plus `value`, or
+    kSaved,  ///< the word at that address.
   };
 
   Code code;
   uint64_t value = 0;
+  Slot source = 0;
+  Slot target = 0;
 };
 
 /// How to find the caller at one address, whichever kind of record or table said it.
@@ -68,6 +73,9 @@ struct UnwindRules {
   std::vector<std::vector<uint8_t>> expressions;
 
   void add(RuleOp::Code code, uint64_t value = 0) { ops.push_back({code, value}); }
+
+  /// Ends a statement.
+  void add_store(Slot target);
 
   void add_dwarf(Bytes expression) {
     add(RuleOp::Code::kDwarf, expressions.size());

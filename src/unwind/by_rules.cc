@@ -9,13 +9,13 @@ using symbols::UnwindRules;
 constexpr uint64_t kNullPageEnd = 4096;
 
 /// Where each system's threads begin. Their symbols often lack the rule that says so, or have a
-/// wrong one. An interrupted `clone` may be the parent's call.
+/// wrong one.
 bool is_thread_entry(WalkContext& context, const Cursor& frame, Site& site) {
   constexpr auto kEntries = std::to_array<std::string_view>(
       {"_start", "clone", "__clone", "clone3", "__clone3", "thread_start", "_thread_start",
        "start_wqthread", "RtlUserThreadStart", "_RtlUserThreadStart", "__RtlUserThreadStart@8"});
   const symbols::Resolution* symbol = context.code.symbol_at(site, context.lookup_address(frame));
-  if (symbol == nullptr || frame.was_interrupted()) return false;
+  if (symbol == nullptr) return false;
   // A PUBLIC record has no end, so it also names the functions after it that have no symbol.
   constexpr uint64_t kLargestEntry = 128;
   const uint64_t start = site.module->base + to_number(symbol->outer.start);
@@ -80,7 +80,11 @@ bool makes_progress(const WalkContext& context, const Cursor& callee, const Curs
 
 RuleOutcome caller_by_rules(WalkContext& context, const Cursor& callee, Cursor& caller) {
   Site& site = context.site(callee);
-  if (is_thread_entry(context, callee, site)) return RuleOutcome::kOutermost;
+  // An interrupted `clone` may be the parent's call.
+  if (!callee.was_interrupted()) {
+    if (!site.is_thread_entry) site.is_thread_entry = is_thread_entry(context, callee, site);
+    if (*site.is_thread_entry) return RuleOutcome::kOutermost;
+  }
   const UnwindRules* rules = site.rules;
   if (rules == nullptr) return RuleOutcome::kUnusable;
   if (rules->kind == UnwindRules::Kind::kOutermost) return RuleOutcome::kOutermost;

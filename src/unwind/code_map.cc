@@ -37,7 +37,7 @@ const symbols::SymbolFile* CodeMap::symbols_of(const snapshot::LoadedModule& mod
   return located->symbols.get();
 }
 
-Site& CodeMap::site_at(uint64_t address) {
+Site& CodeMap::find_site(uint64_t address) {
   const auto [place, is_new] = sites_.try_emplace(address);
   Site& site = place->second;
   if (!is_new) return site;

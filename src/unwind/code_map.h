@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory_resource>
 #include <optional>
@@ -22,6 +23,8 @@ struct Site {
   const symbols::UnwindRules* rules = nullptr;
   /// Empty until `CodeMap::symbol_at` is asked, as most scanned words never become frames.
   std::optional<const symbols::Resolution*> symbol;
+  /// Whether a return address here is in a thread's first function; empty until asked.
+  std::optional<bool> is_thread_entry;
 };
 
 /// A function's place in the process.
@@ -45,7 +48,13 @@ class CodeMap {
  public:
   CodeMap(const snapshot::Snapshot& snapshot, const Architecture& arch, locate::Locator& locator);
 
-  Site& site_at(uint64_t address);
+  Site& site_at(uint64_t address) {
+    Recent& recent = recent_[(address ^ address >> 9) % recent_.size()];
+    if (recent.address != address || recent.site == nullptr)
+      recent = {address, &find_site(address)};
+    return *recent.site;
+  }
+
   const symbols::Resolution* symbol_at(Site& site, uint64_t address);
   std::optional<FunctionBounds> function_at(uint64_t address);
 
@@ -64,6 +73,12 @@ class CodeMap {
   std::vector<std::optional<locate::Located>> take_symbols() { return std::move(located_); }
 
  private:
+  struct Recent {
+    uint64_t address = 0;
+    Site* site = nullptr;
+  };
+
+  Site& find_site(uint64_t address);
   const symbols::SymbolFile* symbols_of(const snapshot::LoadedModule& module);
   Likeness judge(uint64_t return_address);
 
@@ -75,6 +90,8 @@ class CodeMap {
   std::vector<std::optional<locate::Located>> located_;
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::unordered_map<uint64_t, Site> sites_{&arena_};
+  /// Spares most look-ups in `sites_`: a step asks about one address several times.
+  std::array<Recent, 256> recent_;
   std::pmr::unordered_map<uint64_t, Likeness> likenesses_{&arena_};
 };
 

@@ -38,7 +38,7 @@ void add_rule(UnwindRules& rules, const cfi::Rule& rule, uint64_t column, Slot t
   if (rule.kind() == Kind::kAtOffset || rule.kind() == Kind::kAtExpression) {
     rules.add(Code::kDereference);
   }
-  rules.add(Code::kStore, target);
+  rules.add_store(target);
 }
 
 UnwindRules rules_of_row(const cfi::Row& row, const cfi::Cie& cie, const Architecture& arch) {
@@ -48,7 +48,7 @@ UnwindRules rules_of_row(const cfi::Row& row, const cfi::Cie& cie, const Archite
   UnwindRules rules{.is_signal_frame = cie.is_signal_frame};
   row.cfa.expression.empty() ? add_register(rules, row.cfa.number, row.cfa.offset)
                              : rules.add_dwarf(row.cfa.expression);
-  rules.add(Code::kStore, symbols::kCfaSlot);
+  rules.add_store(symbols::kCfaSlot);
   add_rule(rules, row.return_address, cie.return_address_column, symbols::kReturnAddressSlot);
   for (Slot number = 0; number < std::min(row.registers.size(), arch.registers.size()); ++number) {
     const cfi::Rule& rule = row.registers[number];

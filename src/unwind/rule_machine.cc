@@ -93,6 +93,15 @@ void RuleMachine::run(const symbols::UnwindRules& rules, const Registers& callee
   const auto pop = [&] { return arch_.truncated(operands.pop()); };
   for (const RuleOp& op : rules.ops) {
     switch (op.code) {
+      case Code::kSum:
+      case Code::kSaved: {
+        MaybeWord value = load(op.source);
+        if (value) value = arch_.truncated(*value + op.value);
+        if (value && op.code == Code::kSaved) value = memory_.word(*(last_address_ = value));
+        store(op.target, value);
+        last_address_.reset();
+        break;
+      }
       case Code::kConstant: operands.push(op.value); break;
       case Code::kLoad: operands.push(load(op.value)); break;
       case Code::kStore: {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <list>
 
+#include "base/parallel.h"
 #include "base/path.h"
 #include "unwind/prefetch.h"
 #include "unwind/strategies.h"
@@ -13,6 +15,9 @@ namespace {
 constexpr size_t kMostFrames = 1 << 20;
 // Each of these steps can leave the stack pointer where it was or lower it, so they could cycle.
 constexpr int kMostStepsWithoutRise = 256;
+// Fewer threads are walked sooner than another core can be started on them.
+constexpr size_t kLeastThreadsPerShare = 256;
+constexpr size_t kMostShares = 4;
 
 bool find_caller(WalkContext& context, const Cursor& callee, Cursor& caller) {
   const auto take = [&](const std::optional<Cursor>& found) {
@@ -40,31 +45,72 @@ uint32_t parameter_size_of(const Site& site, const Frame& frame) {
   return frame.symbol != nullptr ? frame.symbol->parameter_size : 0;
 }
 
-void walk_thread(WalkContext& context, const snapshot::Registers& registers,
-                 std::vector<Frame>& frames) {
-  std::array<Cursor, 2> cursors = {Cursor{.registers = registers}};
-  int steps_without_rise = 0;
-  while (true) {
-    const Cursor& callee = cursors[frames.size() % 2];
-    Cursor& caller = cursors[(frames.size() + 1) % 2];
-    const uint64_t address = context.lookup_address(callee);
-    Site& site = context.code.site_at(address);
-    const Frame& frame =
-        frames.emplace_back(context.pc(callee), address, callee.trust, callee.registers,
-                            site.module, context.code.symbol_at(site, address));
-    // Rules that read no memory could otherwise climb for ever.
-    const bool is_past_stack = !callee.was_interrupted() && callee.trust != Trust::kLeaf &&
-                               context.memory.from(context.sp(callee)).empty() && frames.size() > 2;
-    if (is_past_stack || !callee.registers.has(context.arch.sp) || frames.size() == kMostFrames ||
-        !context.spend(context.arch.word_size) || !find_caller(context, callee, caller)) {
-      return;
+/// Walks threads one after another, learning the process's code as it goes.
+class ThreadWalker {
+ public:
+  ThreadWalker(const snapshot::Snapshot& snapshot, locate::Locator& locator, KeptRegisters kept)
+      : context_(snapshot, locator), kept_(kept) {}
+
+  WalkContext& context() { return context_; }
+
+  std::vector<Frame> walk(const snapshot::Thread& thread) {
+    frames_.clear();
+    if (thread.registers && thread.registers->has(context_.arch.pc) && !thread.wrote_dump) {
+      add_frames(*thread.registers);
     }
-    if (context.sp(caller) <= context.sp(callee) && ++steps_without_rise > kMostStepsWithoutRise) {
-      return;
-    }
-    caller.callee_parameter_size = parameter_size_of(site, frame);
+    return frames_;
   }
-}
+
+  void hand_over(Walk& result) {
+    result.storage.push_back(std::move(registers_));
+    auto module = result.modules.begin();
+    for (std::optional<locate::Located>& located : context_.code.take_symbols()) {
+      // Another walker may have opened the same file apart.
+      if (located && *module) result.storage.push_back(located->symbols);
+      if (!*module) *module = std::move(located);
+      ++module;
+    }
+  }
+
+ private:
+  void add_frames(const snapshot::Registers& registers) {
+    cursors_[0] = {.registers = registers};
+    int steps_without_rise = 0;
+    while (true) {
+      const Cursor& callee = cursors_[frames_.size() % 2];
+      Cursor& caller = cursors_[(frames_.size() + 1) % 2];
+      const uint64_t address = context_.lookup_address(callee);
+      Site& site = context_.code.site_at(address);
+      const bool keeps_registers = frames_.empty() || kept_ == KeptRegisters::kAllFrames;
+      const Frame& frame = frames_.emplace_back(Frame{
+          context_.pc(callee), address, callee.trust,
+          keeps_registers ? PackedRegisters(callee.registers, *registers_) : PackedRegisters(),
+          site.module, context_.code.symbol_at(site, address)});
+      if (is_last(callee) || !find_caller(context_, callee, caller)) return;
+      if (context_.sp(caller) <= context_.sp(callee) &&
+          ++steps_without_rise > kMostStepsWithoutRise)
+        return;
+      caller.callee_parameter_size = parameter_size_of(site, frame);
+    }
+  }
+
+  bool is_last(const Cursor& frame) {
+    // Rules that read no memory could otherwise climb for ever.
+    const bool is_past_stack = frames_.size() > 2 && !frame.was_interrupted() &&
+                               frame.trust != Trust::kLeaf &&
+                               context_.memory.from(context_.sp(frame)).empty();
+    return is_past_stack || !frame.registers.has(context_.arch.sp) ||
+           frames_.size() == kMostFrames || !context_.spend(context_.arch.word_size);
+  }
+
+  WalkContext context_;
+  const KeptRegisters kept_;
+  std::shared_ptr<std::pmr::monotonic_buffer_resource> registers_ =
+      std::make_shared<std::pmr::monotonic_buffer_resource>();
+  /// A frame and its caller, by turns.
+  std::array<Cursor, 2> cursors_;
+  std::vector<Frame> frames_;
+};
 
 bool is_sdk(const snapshot::LoadedModule& module) {
   return base_name(module.identity.code_file).starts_with("libfaultwake");
@@ -72,20 +118,24 @@ bool is_sdk(const snapshot::LoadedModule& module) {
 
 }  // namespace
 
-Walk walk(const snapshot::Snapshot& snapshot, locate::Locator& locator) {
-  WalkContext context(snapshot, locator);
-  if (locator.has_servers()) prefetch_likely_modules(context, locator);
+Walk walk(const snapshot::Snapshot& snapshot, locate::Locator& locator, KeptRegisters kept) {
+  const size_t count = snapshot.threads.size();
+  // Shares are fixed by the dump alone, so that the result does not depend on the machine.
+  const size_t shares = std::clamp<size_t>(count / kLeastThreadsPerShare, 1, kMostShares);
+  std::list<ThreadWalker> walkers;
+  for (size_t i = 0; i < shares; ++i) walkers.emplace_back(snapshot, locator, kept);
+  if (locator.has_servers()) prefetch_likely_modules(walkers.front().context(), locator);
+
   Walk result;
-  result.threads.reserve(snapshot.threads.size());
-  std::vector<Frame> frames;
-  for (const snapshot::Thread& thread : snapshot.threads) {
-    frames.clear();
-    if (thread.registers && thread.registers->has(context.arch.pc) && !thread.wrote_dump) {
-      walk_thread(context, *thread.registers, frames);
+  result.threads.resize(count);
+  result.modules.resize(snapshot.modules.size());
+  parallel_for(shares, [&](size_t share) {
+    ThreadWalker& walker = *std::next(walkers.begin(), static_cast<ptrdiff_t>(share));
+    for (size_t i = count * share / shares; i < count * (share + 1) / shares; ++i) {
+      result.threads[i] = walker.walk(snapshot.threads[i]);
     }
-    result.threads.push_back(frames);
-  }
-  result.modules = context.code.take_symbols();
+  });
+  for (ThreadWalker& walker : walkers) walker.hand_over(result);
   return result;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -8,6 +9,7 @@
 #include "snapshot/snapshot.h"
 #include "stack/stack.h"
 #include "symbols/resolution.h"
+#include "unwind/packed_registers.h"
 
 namespace fwk::unwind {
 
@@ -29,7 +31,7 @@ struct Frame {
   /// The address that was looked up: `pc`, or for a caller one inside its call instruction.
   uint64_t lookup_address = 0;
   Trust trust = Trust::kContext;
-  snapshot::Registers registers;
+  PackedRegisters registers;
   /// Null for an address outside every loaded module.
   const snapshot::LoadedModule* module = nullptr;
   /// Null if no symbols name the address. Frames at one address share one.
@@ -42,10 +44,16 @@ struct Walk {
   std::vector<std::vector<Frame>> threads;
   /// For each of the snapshot's modules, its symbols; none if the walk had no need to look.
   std::vector<std::optional<locate::Located>> modules;
+  /// What the frames point into.
+  std::vector<std::shared_ptr<const void>> storage;
 };
 
+/// Which frames have their registers kept, which for all takes most of a walk's memory.
+enum class KeptRegisters : uint8_t { kTopFrame, kAllFrames };
+
 /// Walks every thread. Missing or bad symbols make poorer stacks, never a failure.
-Walk walk(const snapshot::Snapshot& snapshot, locate::Locator& locator);
+Walk walk(const snapshot::Snapshot& snapshot, locate::Locator& locator,
+          KeptRegisters kept = KeptRegisters::kAllFrames);
 
 /// A thread's frames in the form that is identified and stored.
 stack::Stack to_stack(const std::vector<Frame>& frames);

@@ -66,7 +66,7 @@ TEST_F(Walker, FollowsRulesToTheThreadsFirstFunctionAndNoFurther) {
       .words(kStack, {0, kApp + 0x140, 0, 0, 77, kApp + 0x145, 0, kApp + 0x135});
   // The call is `middle`'s last instruction, so its return address is where `first` starts.
   EXPECT_THAT(frames(), ElementsAre("inner/context", "middle/cfi", "first/cfi"));
-  const snapshot::Registers& outer = walked.threads[0][2].registers;
+  const snapshot::Registers outer = walked.threads[0][2].registers.unpacked();
   EXPECT_EQ(outer.get(*stack::find_register(Cpu::kAmd64, "rbx")), 77U);
   EXPECT_EQ(outer.get(*stack::find_register(Cpu::kAmd64, "r12")), 12U);
   EXPECT_FALSE(outer.has(*stack::find_register(Cpu::kAmd64, "rax")));

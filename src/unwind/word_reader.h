@@ -13,7 +13,7 @@ class WordReader {
   WordReader(const snapshot::Memory& memory, unsigned word_size)
       : memory_(memory), word_size_(word_size) {}
 
-  std::optional<uint64_t> word(uint64_t address) {
+  [[gnu::always_inline]] std::optional<uint64_t> word(uint64_t address) {
     ByteReader reader(from(address), memory_.order());
     const uint64_t value = reader.word(word_size_);
     return reader.ok() ? std::optional(value) : std::nullopt;
@@ -21,7 +21,7 @@ class WordReader {
 
   /// The bytes from `address` to the end of its range.
   Bytes from(uint64_t address) {
-    if (!recent_.contains(address)) {
+    if (!recent_.contains(address)) [[unlikely]] {
       const snapshot::MemoryRange* range = memory_.range_at(address);
       if (range == nullptr) return {};
       recent_ = *range;
