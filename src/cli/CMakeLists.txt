@@ -8,9 +8,10 @@ target_link_libraries(faultwake PRIVATE fwk_cli)
 install(TARGETS faultwake)
 
 # On its own so that it starts in about a millisecond: the loader has libc to find and little to
-# relocate, and the linker drops every other command.
+# relocate. It takes the bare archive of commands, so that no other command's libraries come along.
 add_executable(faultwake-stackwalk stackwalk_main.cc)
-target_link_libraries(faultwake-stackwalk PRIVATE fwk_cli)
+add_dependencies(faultwake-stackwalk fwk_cli)
+target_link_libraries(faultwake-stackwalk PRIVATE $<TARGET_FILE:fwk_cli> fwk_report)
 if(NOT FAULTWAKE_SANITIZE)
   target_link_options(faultwake-stackwalk PRIVATE -no-pie -static-libstdc++ -static-libgcc)
 endif()

@@ -35,6 +35,11 @@ report::Depth depth_for(const StackwalkPlan& plan) {
   return shows_reason_alone ? report::Depth::kReason : report::Depth::kFull;
 }
 
+unwind::KeptRegisters registers_for(const StackwalkPlan& plan) {
+  return plan.format == ReportFormat::kHuman ? unwind::KeptRegisters::kAllFrames
+                                             : unwind::KeptRegisters::kTopFrame;
+}
+
 /// Gives `write` an Output into the file at `path`, or standard output.
 template <typename Write>
 Status write_to(const std::string& path, const StackwalkPlan& plan, Write&& write) {
@@ -121,7 +126,7 @@ WalkedDump::WalkedDump(MappedFile file, snapshot::Snapshot snapshot, const Stack
                        locate::Locator& locator)
     : file_(std::move(file)),
       snapshot_(std::move(snapshot)),
-      walk_(unwind::walk(snapshot_, locator)),
+      walk_(unwind::walk(snapshot_, locator, registers_for(plan))),
       report_(report::analyse(snapshot_, walk_, depth_for(plan))) {
   report_.side_data = plan.side_data;
   report_.searched_for_symbols = plan.has_symbol_sources;
