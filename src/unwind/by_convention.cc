@@ -96,6 +96,8 @@ std::optional<Cursor> caller_by_back_chain(WalkContext& context, const Cursor& c
 std::optional<Cursor> caller_by_signal_frame(WalkContext& context, const Cursor& callee) {
   const snapshot::Os os = context.snapshot.system.os;
   if (os != snapshot::Os::kLinux && os != snapshot::Os::kAndroid) return std::nullopt;
+  Site& site = context.site(callee);
+  if (site.is_no_trampoline) return std::nullopt;
   // Where the stack pointer is a lower bound, the frame lies between it and the kernel's own frame
   // record. That search is made only for code that could be the trampoline.
   const uint64_t sp = context.sp(callee);
@@ -107,6 +109,7 @@ std::optional<Cursor> caller_by_signal_frame(WalkContext& context, const Cursor&
     last = std::max(sp, callee.registers.get(context.arch.fp).value_or(0));
   }
   constexpr uint64_t kStackAlignment = 16;
+  constexpr uint64_t kLargestSignalFrame = 600;
   for (uint64_t at = sp; at <= last && !context.memory.from(at).empty(); at += kStackAlignment) {
     if (const auto registers = read_signal_frame(context.arch.cpu, context.memory, at)) {
       // Otherwise it is what is left of an earlier signal.
@@ -116,6 +119,9 @@ std::optional<Cursor> caller_by_signal_frame(WalkContext& context, const Cursor&
     }
     if (at == last || !context.spend(1)) break;
   }
+  // Only a frame that rules led to has a stack pointer sure enough to settle this.
+  site.is_no_trampoline =
+      callee.trust == Trust::kCfi && context.memory.from(sp).size() > kLargestSignalFrame;
   return std::nullopt;
 }
 

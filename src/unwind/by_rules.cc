@@ -29,12 +29,12 @@ bool run_call_frame_rules(WalkContext& context, const UnwindRules& rules, const 
   RuleMachine machine(arch, context.memory);
   const bool found = machine.run_call_frame(rules, callee.registers, caller.registers);
   const auto fp = callee.registers.get(arch.fp);
-  const auto slot = machine.frame_pointer_slot();
-  if (callee.sp_is_exact || !fp || !slot || *fp <= *slot) return found;
+  const uint64_t slot = machine.frame_pointer_slot();
+  if (callee.sp_is_exact || !fp || slot == 0 || *fp <= slot) return found;
 
   // The frame pointer points at the saved one, which tells how far the stack pointer is out.
   snapshot::Registers corrected = callee.registers;
-  corrected.set(arch.sp, context.sp(callee) + (*fp - *slot));
+  corrected.set(arch.sp, context.sp(callee) + (*fp - slot));
   return machine.run_call_frame(rules, corrected, caller.registers);
 }
 

@@ -25,6 +25,8 @@ struct Site {
   std::optional<const symbols::Resolution*> symbol;
   /// Whether a return address here is in a thread's first function; empty until asked.
   std::optional<bool> is_thread_entry;
+  /// A frame here has had no signal frame above it, so none will.
+  bool is_no_trampoline = false;
 };
 
 /// A function's place in the process.

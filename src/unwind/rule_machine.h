@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "snapshot/registers.h"
 #include "symbols/unwind_rules.h"
@@ -30,18 +29,18 @@ class RuleMachine {
   bool run_windows(const symbols::UnwindRules& rules, const snapshot::Registers& callee,
                    WindowsFrameFacts facts, snapshot::Registers& caller);
 
-  /// Where the last call-frame rules looked for the caller's frame pointer, if they did.
-  std::optional<uint64_t> frame_pointer_slot() const { return frame_pointer_slot_; }
+  /// Where the last call-frame rules looked for the caller's frame pointer, or 0.
+  uint64_t frame_pointer_slot() const { return frame_pointer_slot_; }
 
  private:
+  /// `store(slot, value, address)` is told where the value was read from, or 0.
   template <typename Load, typename Store>
   void run(const symbols::UnwindRules& rules, const snapshot::Registers& callee, Load load,
            Store store);
 
   const Architecture& arch_;
   WordReader& memory_;
-  std::optional<uint64_t> last_address_;
-  std::optional<uint64_t> frame_pointer_slot_;
+  uint64_t frame_pointer_slot_ = 0;
 };
 
 }  // namespace fwk::unwind
