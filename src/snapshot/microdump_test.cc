@@ -2,6 +2,7 @@
 
 #include "base/testing/support.h"
 #include "base/text.h"
+#include "base/unicode.h"
 #include "snapshot/context.h"
 #include "snapshot/read.h"
 
@@ -51,6 +52,12 @@ TEST(Microdump, ReadsTheSameHoweverTheLogWasSaved) {
               "lib shop.so");
     EXPECT_EQ(snapshot.memory.read_word(0x8008, 4), 3);
   }
+}
+
+TEST(Microdump, ReadsALogInUtf16) {
+  std::u16string log = u"\ufeff";
+  for (const std::string& line : microdump_lines()) log += utf8_to_utf16(line + "\r\n");
+  EXPECT_EQ(fwk::testing::must(read_snapshot(bytes_of_all(log))).memory.read_word(0x8008, 4), 3);
 }
 
 TEST(Microdump, ADroppedStackLineCostsOnlyItsBytes) {

@@ -1,5 +1,6 @@
 #include "snapshot/read.h"
 
+#include "base/unicode.h"
 #include "snapshot/elf/core.h"
 #include "snapshot/elf/headers.h"
 #include "snapshot/microdump.h"
@@ -13,6 +14,11 @@ Result<Snapshot> read_snapshot(Bytes file) {
   if (minidump::File::has_signature(file)) return minidump::read(file);
   if (elf::has_signature(file)) return elf::read_core(file);
   if (holds_microdump(as_text(file))) return read_microdump(as_text(file));
+  // As PowerShell saves the output of adb.
+  if (as_text(file).starts_with("\xff\xfe")) {
+    if (const std::string log = utf16_to_utf8(file); holds_microdump(log))
+      return read_microdump(log);
+  }
   return invalid("not a minidump, microdump or core file");
 }
 

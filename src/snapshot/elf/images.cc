@@ -177,8 +177,9 @@ class ImageFinder {
 std::vector<Image> find_images(std::span<const Mapping> mappings, const ReadMemory& read,
                                uint64_t entry_point) {
   std::vector<Image> images = ImageFinder(mappings, read).find();
-  std::ranges::stable_partition(
+  const auto main = std::ranges::find_if(
       images, [&](const Image& image) { return entry_point - image.base < image.size; });
+  if (main != images.end()) std::rotate(images.begin(), main, main + 1);
   return images;
 }
 

@@ -40,7 +40,7 @@ void list_xstate(Printer& out, const wire::XstateLayout& layout) {
 
 void list_annotations(Printer& out, std::string_view group,
                       std::vector<minidump::CrashpadAnnotation> annotations) {
-  std::ranges::stable_sort(annotations, {}, &minidump::CrashpadAnnotation::name);
+  std::ranges::sort(annotations, {}, &minidump::CrashpadAnnotation::name);
   for (const auto& [name, value, type] : annotations) {
     const std::string_view other = type == 0                                      ? "<invalid>"
                                    : type >= wire::CrashpadObject::kFirstUserType ? "<user defined>"

@@ -92,7 +92,7 @@ Status list_exception(const Listing& listing, Bytes stream) {
 
 Status list_thread_names(const Listing& listing, Bytes stream) {
   FWK_TRY(auto names, listing.file.counted_list<wire::ThreadName>(stream));
-  std::ranges::stable_sort(names, {}, &wire::ThreadName::thread_id);
+  std::ranges::sort(names, {}, &wire::ThreadName::thread_id);
   listing.entries("MinidumpThreadNames", "thread_count", "thread_name", names,
                   [&](const wire::ThreadName& name) {
                     listing.out.print(
