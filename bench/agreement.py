@@ -27,7 +27,8 @@ def check(name: str, binary: Path, described: Path) -> None:
 
 def main() -> None:
     folder = WORK / "agreement"
-    for binary in (inputs.LIBJVM, inputs.PYTHON, inputs.LIBC, sample_programs.rust(folder)):
+    rust = sample_programs.rust(folder, "-Clink-dead-code")  # to have enough instructions
+    for binary in (inputs.LIBJVM, inputs.PYTHON, inputs.LIBC, rust):
         check(binary.name, binary, inputs.debug_file(binary))
     for cpu in ("i686", "x86_64", "aarch64"):
         binary = sample_programs.pe(folder / f"pe-{cpu}", cpu)
