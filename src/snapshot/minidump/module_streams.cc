@@ -51,9 +51,10 @@ std::pair<LoadedModule, bool> decode_image(File& file, const Record& record) {
                          .checksum = record.checksum,
                          .timestamp = record.time_date_stamp};
   std::optional<std::string> name = file.utf16_at(record.module_name_rva);
+  const bool has_name = name.has_value();
   module.identity.code_file =
-      name && !name->empty() ? *std::move(name) : std::string(kUnnamedModule);
-  return {std::move(module), name.has_value()};
+      has_name && !name->empty() ? *std::move(name) : std::string(kUnnamedModule);
+  return {std::move(module), has_name};
 }
 
 }  // namespace
