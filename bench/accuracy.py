@@ -123,9 +123,8 @@ def compare(title: str, cases: Sequence[Case]) -> None:
         ours, *peers = (counts["false"] + counts["missed"] for counts in scores.values())
         if condition == CONDITIONS[0]:
             share = 100 * (1 - ours / scores["Faultwake"]["true"])
-            print(
-                f"  frames right: {share:.2f}%, target 99.9%   {'met' if share >= 99.9 else 'MISSED'}"
-            )
+            verdict = "met" if share >= 99.9 else "MISSED"
+            print(f"  frames right: {share:.2f}%, target 99.9%   {verdict}")
         else:
             report(f"{condition}: the better peer's errors over ours", min(peers) / max(ours, 1), 2)
         sys.stdout.flush()

@@ -24,7 +24,7 @@ def debug_file(binary: Path) -> Path:
     """The file that holds the binary's DWARF: a separate one, or else the binary itself."""
     for build_id in re.findall(r"Build ID: (\w+)", output_of("readelf", "--notes", binary)):
         for folder in DEBUG_FOLDERS:
-            separate = folder / ".build-id" / build_id[:2] / f"{build_id[2:]}.debug"
+            separate: Path = folder / ".build-id" / build_id[:2] / f"{build_id[2:]}.debug"
             if separate.exists():
                 return separate
     return binary

@@ -4,13 +4,14 @@
 the stackwalkers the dumps that other clients send.
 """
 
+import re
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from elftools.elf.elffile import ELFFile
+from harness import output_of
 from running import Mapping, mappings_of
 
 PAGE = 4096
@@ -37,23 +38,18 @@ def read_binary(path: str) -> Binary | None:
     with open(path, "rb") as file:
         if file.read(4) != b"\x7fELF":
             return None
-        elf = ELFFile(file)  # type: ignore[no-untyped-call]
-        notes = elf.get_section_by_name(".note.gnu.build-id")  # type: ignore[no-untyped-call]
-        loads = elf.iter_segments("PT_LOAD")  # type: ignore[no-untyped-call]
-        code = [
-            range(load["p_offset"] // PAGE * PAGE, load["p_offset"] + load["p_filesz"])
-            for load in loads
-            if load["p_flags"] & 1
-        ]
-        dynamic = elf.get_section_by_name(".dynamic")  # type: ignore[no-untyped-call]
-        name = next((tag.soname for tag in dynamic.iter_tags("DT_SONAME")), path)
-        build_id = bytes.fromhex(next(notes.iter_notes())["n_desc"]) if notes else None
-        return Binary(name, build_id, code) if build_id else None
+    listing = output_of("readelf", "--wide", "--notes", "--dynamic", "--segments", path)
+    build_id = re.search(r"Build ID: (\w+)", listing)
+    soname = re.search(r"Library soname: \[(.*)\]", listing)
+    loads = re.findall(r"LOAD +(\w+) \w+ \w+ (\w+) \w+ R E", listing)
+    code = [range(int(at, 16) // PAGE * PAGE, int(at, 16) + int(size, 16)) for at, size in loads]
+    name = soname[1] if soname else path
+    return Binary(name, bytes.fromhex(build_id[1]), code) if build_id else None
 
 
 def guest_mappings(pid: int, root: Path) -> list[Mapping]:
     """qemu maps a guest's code without leave to execute it, and its own beside that."""
-    found = []
+    found: list[Mapping] = []
     for mapping in mappings_of(pid):
         binary = read_binary(mapping.path) if mapping.path.startswith(str(root)) else None
         if binary and mapping.permissions == "r--p":

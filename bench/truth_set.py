@@ -33,7 +33,8 @@ CRASHES = [
 
 PERL = (
     "sub work { my %h; $h{sprintf '%x', rand 1e9} .= $_ for 1..2000;"
-    " my @s = sort { $a cmp $b } grep { /(a|b)+\\d/ } keys %h; eval 'sub { my $x = shift; $x + 1 }' }"
+    " my @s = sort { $a cmp $b } grep { /(a|b)+\\d/ } keys %h;"
+    " eval 'sub { my $x = shift; $x + 1 }' }"
 )
 PERL_IN_HANDLER = "$SIG{ALRM} = sub { work() while 1 }; kill 'ALRM', $$; sleep 9"
 SQL = (
