@@ -10,6 +10,7 @@
 #include "report/human.h"
 #include "report/json.h"
 #include "report/pipe.h"
+#include "snapshot/listing/list_streams.h"
 #include "snapshot/read.h"
 
 namespace {
@@ -24,10 +25,10 @@ std::string rendered(Write&& write) {
   Output out([&](std::string_view piece) { text += piece; });
   write(out);
   out.flush();
-  const auto keep_newlines = [](char32_t control) {
-    return std::string(control == '\n' ? "\n" : "");
+  const auto keep_layout = [](char32_t control) {
+    return std::string(control == '\n' || control == '\t' ? 1 : 0, static_cast<char>(control));
   };
-  if (replace_controls(text, keep_newlines) != text) std::abort();
+  if (replace_controls(text, keep_layout) != text) std::abort();
   return text;
 }
 
@@ -41,6 +42,12 @@ locate::Options corpus_symbols() {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static locate::Locator locator(corpus_symbols());
+  rendered([&](Output& out) {
+    std::ignore = snapshot::list_streams({data, size}, true, [&](std::string_view text) {
+      out << Lines{text};
+      return Status();
+    });
+  });
   const Result<snapshot::Snapshot> snapshot = snapshot::read_snapshot({data, size});
   if (!snapshot) return 0;
   const unwind::Walk walk = unwind::walk(*snapshot, locator);

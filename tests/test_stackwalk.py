@@ -165,7 +165,9 @@ def test_socorros_json_sums_the_address_space_and_takes_annotations(tmp_path, li
     assert (report["largest_free_vm_block"], report["tiny_block_size"]) == ("2097152", "16384")
     assert report["threads"][0]["thread_name"] == "Main"
     assert report["modules"][0]["cert_subject"] == "Shop"
-    assert "bad JSON" in error_line(STACKWALK, "--raw-json", windows, windows)
+    (tmp_path / "raw.json").write_text(json.dumps({"ModuleSignatureInfo": "{"}))
+    line = error_line(STACKWALK, "--raw-json", tmp_path / "raw.json", windows)
+    assert "ModuleSignatureInfo: bad JSON" in line
 
 
 def mac_crash_info_dump(path):
@@ -196,7 +198,8 @@ def test_cyborg_and_output_files(dump, store, tmp_path):
     assert output(*files, "--pretty", "--brief", dump, "--symbols-path", store) == ""
     assert (tmp_path / "json").read_text() == output("--json", "--pretty", dump, store)
     assert (tmp_path / "text").read_text() == output("--brief", dump, store)
-    assert "overwrite the dump" in error_line(STACKWALK, "--output-file", dump, dump)
+    for flag in ["--output-file", "--cyborg", "--log-file"]:
+        assert "overwrite the dump" in error_line(STACKWALK, flag, dump, dump)
     assert "No space left" in error_line(STACKWALK, "--output-file", "/dev/full", dump)
 
 

@@ -1,6 +1,5 @@
 #include "cli/stackwalk.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -101,10 +100,9 @@ class Stackwalk final : public Command {
   }
 
  private:
-  static Status log_to(const std::string& path) {
-    const UniqueFd log(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    if (!log || dup2(log.get(), STDERR_FILENO) < 0) return errno_error("cannot write", path);
-    return {};
+  Status log_to(const std::string& path) const {
+    FWK_TRY(const UniqueFd log, create_output_file(path, {&dump_, 1}));
+    return dup2(log.get(), STDERR_FILENO) < 0 ? errno_error("cannot write", path) : Status();
   }
 
   Status choose_format() {

@@ -77,10 +77,12 @@ class WalkedDump {
   report::Report report_;
 };
 
+/// Creates or empties a file, unless it is one of the dumps.
+Result<UniqueFd> create_output_file(const std::string& path, std::span<const std::string> dumps);
+
 /// A file or standard output, which remembers its first failure.
 class Destination {
  public:
-  /// Refuses to overwrite one of the plan's dumps.
   static Result<Destination> open(const std::string& path, const StackwalkPlan& plan);
 
   void write(std::string_view text);

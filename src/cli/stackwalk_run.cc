@@ -141,19 +141,23 @@ Result<std::unique_ptr<WalkedDump>> WalkedDump::open(const std::string& path,
   return std::make_unique<WalkedDump>(std::move(file), *std::move(snapshot), plan, locator);
 }
 
-Result<Destination> Destination::open(const std::string& path, const StackwalkPlan& plan) {
-  Destination destination;
-  if (path.empty()) return destination;
+Result<UniqueFd> create_output_file(const std::string& path, std::span<const std::string> dumps) {
   if (const Result<FileStamp> existing = stamp_of(path)) {
-    for (const std::string& dump : plan.dumps) {
+    for (const std::string& dump : dumps) {
       const Result<FileStamp> stamp = stamp_of(dump);
       if (stamp && *stamp == *existing) return invalid("writing {} would overwrite the dump", path);
     }
   }
+  UniqueFd file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) return errno_error("cannot write", path);
+  return file;
+}
+
+Result<Destination> Destination::open(const std::string& path, const StackwalkPlan& plan) {
+  Destination destination;
+  if (path.empty()) return destination;
   destination.name_ = path;
-  destination.file_ =
-      UniqueFd(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!destination.file_) return errno_error("cannot write", path);
+  FWK_TRY(destination.file_, create_output_file(path, plan.dumps));
   return destination;
 }
 

@@ -11,7 +11,9 @@ Result<SideData> parse_side_data(std::string_view json) {
   SideData data;
 
   // {"signer": ["module", …], …}, usually inside a string.
-  if (const auto signatures = JsonTree::parse(annotations["ModuleSignatureInfo"].to_text())) {
+  if (const std::string text = annotations["ModuleSignatureInfo"].to_text(); !text.empty()) {
+    const Result<JsonTree> signatures = JsonTree::parse(text);
+    if (!signatures) return signatures.error().about("ModuleSignatureInfo");
     for (const auto& [signer, modules] : signatures->members()) {
       for (const JsonTree& module : modules.items()) data.signers.emplace(module.text(), signer);
     }
