@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <memory>
+#include <ranges>
 
 #include "base/parallel.h"
 #include "symbols/line_finder.h"
@@ -137,11 +138,11 @@ class PartScanner {
 Tables<Owned> join_parts(std::vector<Part>& parts, uint64_t file_size) {
   uint64_t next_range = file_size;
   uint64_t next_record = file_size;
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    part->open_range.close_at(next_range);
-    part->open_name.close_at(next_record);
-    next_range = std::min(next_range, part->first_range);
-    next_record = std::min(next_record, part->first_record);
+  for (Part& part : std::views::reverse(parts)) {
+    part.open_range.close_at(next_range);
+    part.open_name.close_at(next_record);
+    next_range = std::min(next_range, part.first_range);
+    next_record = std::min(next_record, part.first_record);
   }
   if (parts.size() == 1) return std::move(parts.front().tables);
 

@@ -55,7 +55,7 @@ class CfiRow {
     UnwindRules compiled{.is_signal_frame = signal_ == "1"};
     compiled.ops.reserve(12);
     compile_rule(kCfaSlot, compiled);
-    for (Slot slot = 0; slot < rules_.size(); ++slot) {
+    for (Slot slot = 0; slot <= kReturnAddressSlot; ++slot) {
       if (slot != kCfaSlot && !rules_[slot].empty()) compile_rule(slot, compiled);
     }
     return compiled;

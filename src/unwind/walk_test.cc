@@ -212,7 +212,7 @@ STACK WIN 4 140 20 0 0 0 0 0 0 1 $T0 $ebp = $eip $T0 4 + ^ = $ebp $T0 ^ = $esp $
 
 TEST(WindowsTables, AreUsedWhereTheDumpHoldsThem) {
   std::string headers(0x200, '\0');
-  const auto put = [&](size_t at, std::vector<uint32_t> words) {
+  const auto put = [&](size_t at, const std::vector<uint32_t>& words) {
     headers.replace(at, words.size() * 4, as_text(bytes_of_all(words)));
   };
   put(0x3c, {0x40, 0x4550});
