@@ -80,13 +80,13 @@ def compare(what: str, job: Job, peers: tuple[Cost, Cost], targets: Sequence[flo
     )
 
 
-def large(dump: Path, binary: Path, formats: Sequence[str]) -> None:
+def large(dump: Path, binary: Path) -> None:
     size = symbol_file(binary).stat().st_size
 
     print(f"{dump.stem}: {binary.name} has {size / 1e6:.0f} MB of symbols")
     peers = measure_peers(dump, STORE)
     compare("at first sight", ours(dump, STORE, first_sight=True), peers, [50, 25, 5])
-    for form in formats:
+    for form in FORMATS:
         compare(f"seen before, {form}", ours(dump, STORE, form), peers, [300, 150, 20])
     if (core := dump.with_suffix(".core")).exists():
         what = f"seen before, a core file of {core.stat().st_size / 1e6:.0f} MB"
@@ -112,12 +112,12 @@ def example_crash() -> tuple[Path, Path]:
 
 def main() -> None:
     DUMPS.mkdir(parents=True, exist_ok=True)
-    large(dump_of(java("java", 0)), LIBJVM, FORMATS)
-    large(dump_of(ceph_osd(), with_core=True), CEPH_OSD, FORMATS)
-    large(dump_of(java("java-2000-threads", 2000)), LIBJVM, FORMATS)
+    large(dump_of(java("java", 0)), LIBJVM)
+    large(dump_of(ceph_osd(), with_core=True), CEPH_OSD)
+    large(dump_of(java("java-2000-threads", 2000)), LIBJVM)
     python = Program("python", [PYTHON, "-B", WORKLOADS / "busy.py", "4"], 2)
-    large(dump_of(python), PYTHON, FORMATS[:1])
-
+    # Its symbols, under 10 MB, are not large: a walk with them is mostly process start-up.
+    small(dump_of(python), STORE)
     small(*example_crash())
     if corpus := os.environ.get("FAULTWAKE_CORPUS"):
         for name in ["win-x86-test-app", "mac-amd64-inlines", "win-amd64-firefox"]:

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "base/path.h"
 #include "cli/stackwalk.h"
 
@@ -17,6 +19,8 @@ Persona persona_named(std::string_view program) {
 
 int main(int argc, char** argv) {
   using namespace fwk::cli;
+  // A short run is better off growing its heap in a few large steps than in many small ones.
+  mallopt(M_TOP_PAD, 4 << 20);
   const std::string_view program = fwk::base_name(argc > 0 ? argv[0] : "");
   const Persona persona = persona_named(program);
   const int code =
