@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from made_report import symbol_store
 from programs import STACKWALK
 from server import Server
 
@@ -53,3 +54,9 @@ def serve(tmp_path):
 def server(serve):
     """A new server with the default settings."""
     return serve()
+
+
+@pytest.fixture
+def shop_symbols(tmp_path):
+    """A symbol store for the dumps of `made_report.crash_in`."""
+    return symbol_store(tmp_path / "shop-symbols")

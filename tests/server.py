@@ -1,13 +1,17 @@
 """A real `faultwake serve` for tests to talk to. conftest.py offers it as `serve` and `server`."""
 
+import contextlib
 import http.client
+import http.server
 import json
 import signal
 import ssl
 import subprocess
+import threading
 import time
 import urllib.parse
 from dataclasses import dataclass
+from pathlib import Path
 
 from programs import FAULTWAKE, run
 
@@ -105,6 +109,15 @@ class Server:
         listed = run("ps", "-o", "pid=", "--ppid", self.process.pid, check=False)
         return [int(pid) for pid in listed.stdout.split()]
 
+    def memory_mib(self, measure="VmRSS"):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split(f"{measure}:")[1].split()[0]) / 1024
+
+    def signatures(self):
+        """The count of each, once all is processed."""
+        self.settle()
+        return {term["term"]: term["count"] for term in self.search()["facets"]["signature"]}
+
     def token(self, role):
         if role not in self._tokens:
             made = run(FAULTWAKE, "token", "create", "--data", self.data, "--role", role)
@@ -163,3 +176,44 @@ class Server:
 
     def search(self, query=None, role="admin", **more):
         return self.get("/api/SuperSearch/", (query or {}) | more, role)
+
+
+class Endpoint(http.server.ThreadingHTTPServer):
+    """A loopback server that records each request, and answers with the status `answer` gives."""
+
+    daemon_threads = True
+
+    def __init__(self, answer=lambda: 200):
+        requests = self.requests = []
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                requests.append(
+                    (self.headers, self.rfile.read(int(self.headers["Content-Length"] or 0)))
+                )
+                status = answer()
+                with contextlib.suppress(OSError):
+                    self.send_response(status)
+                    self.send_header("Content-Length", "0")
+                    self.end_headers()
+
+            do_POST = do_GET
+
+            def log_message(self, *_):
+                pass
+
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+def files_holding(folder, text):
+    found = []
+    for path in folder.rglob("*"):
+        with contextlib.suppress(FileNotFoundError, IsADirectoryError):
+            found += [path] if text.encode() in path.read_bytes() else []
+    return found

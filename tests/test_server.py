@@ -8,23 +8,13 @@ import stat
 
 import pytest
 from made_dump import DEBUG_ID, write_symbols
-from made_report import SYMBOLS, crash_in, symbol_store
-from programs import FAULTWAKE, STACKWALK, error_line, run
+from made_report import SYMBOLS, crash_in
+from programs import BUILD, FAULTWAKE, STACKWALK, error_line, run
 from server import eventually
 
 
-@pytest.fixture
-def symbols(tmp_path):
-    return symbol_store(tmp_path / "symbols")
-
-
-def signatures(server):
-    server.settle()
-    return {term["term"]: term["count"] for term in server.search()["facets"]["signature"]}
-
-
-def test_a_submitted_crash_is_found_with_its_line(serve, symbols, tmp_path):
-    server = serve("--symbols", symbols)
+def test_a_submitted_crash_is_found_with_its_line(serve, shop_symbols, tmp_path):
+    server = serve("--symbols", shop_symbols)
     dump = tmp_path / "crash.dmp"
     dump.write_bytes(crash_in(0))
     words = ["ProductName=Shop", "Version=1.2", "Note=a=b"]
@@ -32,7 +22,7 @@ def test_a_submitted_crash_is_found_with_its_line(serve, symbols, tmp_path):
     assert re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{5}0\d{6}", crash_id)
 
     crash = server.processed(crash_id)
-    walked = json.loads(run(STACKWALK, "--json", dump, symbols).stdout)
+    walked = json.loads(run(STACKWALK, "--json", dump, shop_symbols).stdout)
     assert crash["json_dump"] == walked
     assert (crash["product"], crash["os_name"], crash["success"]) == ("Shop", "Linux", True)
     assert server.raw(crash_id)["Note"] == "a=b"
@@ -44,9 +34,9 @@ def test_a_submitted_crash_is_found_with_its_line(serve, symbols, tmp_path):
     assert list(hit.values()) == [crash_id, "shop::pay", "shop::pay(int)", "/src/shop.cc", 10]
 
 
-def test_one_stack_has_one_id_with_or_without_symbols(serve, symbols):
+def test_one_stack_has_one_id_with_or_without_symbols(serve, shop_symbols):
     ids = []
-    for server in (serve("--symbols", symbols), serve()):
+    for server in (serve("--symbols", shop_symbols), serve()):
         ids += [
             server.processed(server.submit(crash_in(n, stack=bytes(8))))["stack_id"] for n in (0, 1)
         ]
@@ -84,21 +74,21 @@ def test_a_report_that_cannot_be_processed_is_kept_with_the_reason(server, dump)
     assert listed["problem"] in crash["processor_notes"]
 
 
-def test_derived_data_is_rebuilt(serve, symbols):
-    server = serve("--symbols", symbols)
+def test_derived_data_is_rebuilt(serve, shop_symbols):
+    server = serve("--symbols", shop_symbols)
     ids = [server.submit(crash_in(n % 2), Number=str(n)) for n in range(5)]
-    before = signatures(server)
+    before = server.signatures()
     assert before == {"shop::pay": 3, "shop::ship": 2}
     assert server.stop() == 0
     shutil.rmtree(server.data / "derived")
     server.start()
-    assert signatures(server) == before
+    assert server.signatures() == before
 
     next(server.data.glob(f"derived/processed/*/*/{ids[0]}")).write_bytes(b"")
     waiting = server.request("GET", "/api/ProcessedCrash/", {"crash_id": ids[0]})
     assert (waiting.status, "waiting" in waiting.text) == (404, True)
     assert server.processed(ids[0])["signature"] == "shop::pay"
-    assert signatures(server) == before
+    assert server.signatures() == before
 
 
 def test_late_symbols_repair_exactly_the_reports_that_lacked_them(serve, tmp_path):
@@ -108,13 +98,13 @@ def test_late_symbols_repair_exactly_the_reports_that_lacked_them(serve, tmp_pat
         server.submit(crash_in(0), Number=str(n))
     other = crash_in(0, module="/bin/other").replace(bytes(range(1, 21)), bytes(range(2, 22)))
     untouched = server.processed(server.submit(other))
-    assert signatures(server) == {"app": 3, "other": 1}
+    assert server.signatures() == {"app": 3, "other": 1}
     missing = server.get("/api/v1/symbols/missing", role="viewer")["modules"]
     assert [(m["debug_file"], m["reports"]) for m in missing] == [("app", 3), ("other", 1)]
     assert missing[0]["debug_id"] == DEBUG_ID
 
     write_symbols(tmp_path / "late", SYMBOLS)
-    eventually(lambda: signatures(server) == {"shop::pay": 3, "other": 1})
+    eventually(lambda: server.signatures() == {"shop::pay": 3, "other": 1})
     assert [m["debug_file"] for m in server.get("/api/v1/symbols/missing")["modules"]] == ["other"]
     assert server.processed(untouched["uuid"]) == untouched
 
@@ -126,15 +116,15 @@ def test_symbols_that_came_while_the_server_was_down_repair_too(serve, tmp_path)
     server.stop(signal.SIGKILL)
     write_symbols(tmp_path / "late", SYMBOLS)
     server.start()
-    eventually(lambda: signatures(server) == {"shop::ship": 1})
+    eventually(lambda: server.signatures() == {"shop::ship": 1})
 
 
-def test_a_report_is_tried_again_when_its_symbol_source_failed(serve, symbols):
+def test_a_report_is_tried_again_when_its_symbol_source_failed(serve, shop_symbols):
     # A link to itself cannot be opened, and is not a miss.
-    file = next(symbols.rglob("*.sym"))
+    file = next(shop_symbols.rglob("*.sym"))
     file.unlink()
     file.symlink_to(file.name)
-    server = serve("--symbols", symbols, config="symbols.retry_seconds = 0.05")
+    server = serve("--symbols", shop_symbols, config="symbols.retry_seconds = 0.05")
     crash_id = server.submit(crash_in())
     first = server.processed(crash_id)
     assert first["processor_notes"] == "the symbols of app could not be fetched"
@@ -142,7 +132,7 @@ def test_a_report_is_tried_again_when_its_symbol_source_failed(serve, symbols):
     eventually(lambda: server.processed(crash_id) != first)
     file.unlink()
     file.write_bytes(f"MODULE Linux x86_64 {DEBUG_ID} app\n".encode() + SYMBOLS)
-    eventually(lambda: signatures(server) == {"shop::pay": 1})
+    eventually(lambda: server.signatures() == {"shop::pay": 1})
     eventually(lambda: server.get("/api/v1/status")["queue"]["retry"] == 0)
 
 
@@ -193,3 +183,34 @@ def test_submit_says_why_it_failed(server, tmp_path):
     assert "KEY=VALUE" in error_line(*submit, server.url, tmp_path / "a.dmp", "Version")
     assert "404" in error_line(*submit, f"{server.url}/elsewhere", tmp_path / "a.dmp")
     run(*submit, f"{server.url}/submit", tmp_path / "a.dmp")
+
+
+def test_microdumps_are_dumps_too(server, corpus):
+    dump = (corpus / "minidumps/microdumps/microdump-arm64.dmp").read_bytes()
+    crash = server.processed(server.submit(dump))
+    assert (crash["success"], crash["os_name"], crash["cpu_arch"]) == (True, "Android", "arm64")
+
+
+def test_a_real_crash_is_signed_from_its_minidump_and_from_its_core_file(serve, tmp_path):
+    program = BUILD / "examples/null_pointer"
+    server = serve("--symbols", program.parent)
+    run(
+        FAULTWAKE,
+        "run",
+        "--url",
+        server.url,
+        "--database",
+        tmp_path / "db",
+        "--",
+        program,
+        check=False,
+    )
+    core = tmp_path / "core"
+    run("gdb", "-batch", "-nx", "-ex", "run", "-ex", f"gcore {core}", program)
+    run(FAULTWAKE, "submit", "--url", server.url, core)
+    [(signature, count)] = server.signatures().items()
+    assert count == 2
+    for hit in server.search(_columns="blamed_file,blamed_function,product")["hits"]:
+        assert hit["blamed_file"].endswith("null_pointer.cc")
+        assert signature in hit["blamed_function"]
+        assert hit["product"] == "null_pointer"

@@ -17,6 +17,9 @@ std::unique_ptr<Command> dump_command();
 std::unique_ptr<Command> id_command();
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> token_create_command();
+std::unique_ptr<Command> backup_command();
+std::unique_ptr<Command> restore_command();
+std::unique_ptr<Command> reindex_command();
 std::unique_ptr<Command> worker_command();
 
 }  // namespace fwk::cli

@@ -13,6 +13,9 @@ int main(int argc, char** argv) {
   commands.push_back(id_command());
   commands.push_back(serve_command());
   commands.push_back(token_create_command());
+  commands.push_back(backup_command());
+  commands.push_back(restore_command());
+  commands.push_back(reindex_command());
   commands.push_back(worker_command());
   return run_one_of(commands, {argv, static_cast<size_t>(argc)});
 }

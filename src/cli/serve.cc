@@ -55,7 +55,11 @@ class Serve final : public Command {
     const UniqueFd stop = become_server();
     FWK_TRY(const auto service, service::Service::start(std::move(config)));
     FWK_TRY(const auto listener, http::Listener::open(service->config.listen, std::move(tls)));
-    FWK_CHECK(print(fmt::format("Listening on {}\n", listener->url())));
+    FWK_TRY(const std::optional<std::string> setup, service->accounts.offer_setup());
+    FWK_CHECK(print(fmt::format(
+        "Listening on {}\n{}", listener->url(),
+        setup ? fmt::format("Create the first account at {}/#{}\n", listener->url(), *setup)
+              : "")));
     log(service::Level::kInfo, "started",
         {{"url", listener->url()}, {"data", service->storage.folder.path()}});
     listener->run(

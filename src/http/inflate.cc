@@ -27,6 +27,7 @@ class Inflater final : public Source {
         if (piece.empty()) return invalid("bad_gzip: the compressed data is cut short");
         stream_.next_in = as_bytes(piece).data();
         stream_.avail_in = piece.size();
+        bytes_in_ += piece.size();
       }
       // One gzip member may follow another.
       if (at_end_) inflateReset(&stream_);
@@ -37,16 +38,25 @@ class Inflater final : public Source {
       at_end_ = outcome == Z_STREAM_END;
       has_more_output_ = !at_end_ && stream_.avail_out == 0;
     }
+    bytes_out_ += kBufferSize - stream_.avail_out;
+    if (bytes_out_ > std::max(kAnyRatioSize, kMaxRatio * bytes_in_)) {
+      return error(ErrorKind::kTooLarge, "the compressed data expands over {} times", kMaxRatio);
+    }
     return as_text({buffer_.get(), kBufferSize - stream_.avail_out});
   }
 
  private:
   static constexpr unsigned kBufferSize = 64 << 10;
+  // Dumps shrink about 10 to 50 times, and a run of zeros 1,000 times.
+  static constexpr uint64_t kMaxRatio = 250;
+  static constexpr uint64_t kAnyRatioSize = 128 << 20;
 
   Source& input_;
   const std::unique_ptr<Source> owned_;
   z_stream stream_{};
   const std::unique_ptr<uint8_t[]> buffer_ = std::make_unique_for_overwrite<uint8_t[]>(kBufferSize);
+  uint64_t bytes_in_ = 0;
+  uint64_t bytes_out_ = 0;
   bool at_end_ = false;
   bool has_more_output_ = false;
 };

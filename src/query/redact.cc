@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/path.h"
 #include "base/text.h"
 
 namespace fwk::query {
@@ -40,7 +41,14 @@ void write_shaped(JsonWriter& json, const JsonTree& tree, std::string_view shape
     for (const auto& [name, value] : tree.members()) {
       for (std::string_view inner : allowed) {
         if (take_until(inner, ':') != name) continue;
-        inner.empty() ? value.write(json.key(name)) : write_shaped(json.key(name), value, inner);
+        if (!inner.empty()) {
+          write_shaped(json.key(name), value, inner);
+        } else if ((name == "filename" || name == "module") && !value.is_null()) {
+          // An unloaded module is named by its whole path, which can hold a user's name.
+          json.member(name, base_name(value.text()));
+        } else {
+          value.write(json.key(name));
+        }
       }
     }
   });

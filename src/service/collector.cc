@@ -39,6 +39,7 @@ bool is_sampled(std::string_view digest, double percent) {
 }  // namespace
 
 Result<Receipt> Collector::accept(Submission submission) {
+  if (!submission.is_wanted) return Receipt{.rule = "not_a_crash"};
   store::RawReport& report = submission.report_;
   if (report.annotations.empty() && report.attachments.empty()) {
     return invalid("no_annotations: the report has no annotation and no file");

@@ -51,7 +51,7 @@ struct Config {
   std::string tls_key;
   bool anonymous_access = false;
 
-  int64_t max_report_mb = 2048;
+  int64_t max_report_mb = 1024;
   int64_t reserve_mb = 256;
   std::vector<std::string> drop_annotations;
   std::vector<ThrottleRule> throttle;

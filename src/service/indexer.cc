@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "base/text.h"
+
 namespace fwk::service {
 namespace {
 
@@ -15,6 +17,7 @@ constexpr size_t kMaxWaitingBytes = 64 << 20;
 /// A write to the index costs about the same for one report as for a hundred.
 constexpr auto kTimeBetweenBatches = 200ms;
 constexpr int64_t kMaxRetries = 30;
+constexpr std::string_view kScrubDue = "scrub_due";
 constexpr query::Micros kIdleBeforeRest = 10 * query::kSecond;
 
 }  // namespace
@@ -103,20 +106,21 @@ Status Indexer::end_job(store::Sql& sql, const FinishedJob& finished) const {
   return put_back(sql, job, query::now() + static_cast<query::Micros>(seconds * query::kSecond));
 }
 
-Status Indexer::erase(std::span<const store::ReportNumber> reports) {
+Result<query::Micros> Indexer::scrub_due() {
+  FWK_TRY(const std::string due, storage_.catalog->setting(kScrubDue));
+  return parse_integer<query::Micros>(due).value_or(INT64_MAX);
+}
+
+Status Indexer::erase(std::span<const store::ReportNumber> reports, Urgency urgency) {
+  const query::Micros wanted = urgency == Urgency::kPrompt ? 0 : query::now() + query::kDay;
   while (!reports.empty()) {
     const auto some = reports.first(std::min(reports.size(), kMaxWaitingJobs));
     reports = reports.subspan(some.size());
     const std::lock_guard lock(writing_);
+    FWK_TRY(const query::Micros due, scrub_due());
+    if (wanted < due) FWK_CHECK(storage_.catalog->set(kScrubDue, std::to_string(wanted)));
     FWK_CHECK(storage_.catalog->transact(Durability::kSynced, [&](store::Sql& sql) -> Status {
-      for (const store::ReportNumber report : some) {
-        FWK_CHECK(sql.run("INSERT INTO erasures SELECT number, id FROM reports WHERE number = $1",
-                          {report}));
-        FWK_CHECK(sql.run("DELETE FROM reports WHERE number = $1", {report}));
-        FWK_CHECK(sql.run("DELETE FROM queue WHERE report = $1", {report}));
-        const store::Job job{report};
-        FWK_CHECK(record_misses(sql, std::array{store::MissesOfJob{&job}}));
-      }
+      for (const store::ReportNumber report : some) FWK_CHECK(withdraw(sql, report));
       return {};
     }));
     FWK_CHECK(complete_erasures());
@@ -137,7 +141,7 @@ Status Indexer::complete_erasures() {
     reports.push_back({row.integer(0)});
   }
   FWK_CHECK(storage_.index->write(reports));
-  FWK_CHECK(storage_.catalog->set("index_needs_scrub", "1"));
+
   FWK_CHECK(storage_.catalog->write("DELETE FROM erasures"));
   return {};
 }
@@ -147,14 +151,14 @@ Status Indexer::tidy() {
   malloc_trim(0);
   const std::lock_guard lock(writing_);
   FWK_CHECK(complete_erasures());
-  FWK_TRY(const std::string needs_scrub, storage_.catalog->setting("index_needs_scrub"));
+  FWK_TRY(const query::Micros due, scrub_due());
   const query::Micros started = query::now();
-  if (needs_scrub.empty() || started < next_scrub_) return {};
+  if (started < std::max(due, next_scrub_)) return {};
   const Status scrubbed = storage_.index->scrub();
-  // Indexing waits for a scrub, so scrubs get a fiftieth of the time, however large the index is.
-  next_scrub_ = started + 50 * (query::now() - started);
+  // Indexing waits for a scrub, so those of a large index get a fiftieth of the time.
+  next_scrub_ = query::now() + 50 * (query::now() - started - query::kSecond);
   FWK_CHECK(scrubbed);
-  return storage_.catalog->set("index_needs_scrub", "");
+  return storage_.catalog->set(kScrubDue, "");
 }
 
 }  // namespace fwk::service

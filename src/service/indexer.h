@@ -32,14 +32,18 @@ class Indexer {
   /// Waits while many are waiting to be stored.
   void add(FinishedJob finished, const std::stop_token& stop);
 
-  /// Removes the reports from everywhere. The index's files are scrubbed soon after.
-  Status erase(std::span<const store::ReportNumber> reports);
+  /// How soon the index's files are scrubbed of what was erased: at once, or within a day.
+  enum class Urgency { kPrompt, kRoutine };
+
+  /// Removes the reports from everywhere.
+  Status erase(std::span<const store::ReportNumber> reports, Urgency urgency);
 
  private:
   Status store_waiting(const std::stop_token& stop);
   Status store_batch(std::vector<FinishedJob>& batch);
   Status end_job(store::Sql& sql, const FinishedJob& finished) const;
   Status complete_erasures();
+  Result<query::Micros> scrub_due();
   Status tidy();
 
   const store::Storage& storage_;

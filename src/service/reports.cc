@@ -146,6 +146,18 @@ Result<std::vector<store::ReportNumber>> Reports::numbers_of(
   return numbers;
 }
 
+Result<std::vector<store::ReportNumber>> Reports::all() {
+  std::vector<store::ReportNumber> numbers;
+  while (true) {
+    FWK_TRY(const store::Rows rows,
+            storage_.catalog->read(
+                "SELECT number FROM reports WHERE number > $1 ORDER BY number LIMIT 10000",
+                {numbers.empty() ? 0 : numbers.back()}));
+    if (rows.empty()) return numbers;
+    for (const store::Row& row : rows) numbers.push_back(row.integer(0));
+  }
+}
+
 Result<int64_t> Reports::reprocess(std::span<const store::ReportNumber> reports) {
   FWK_TRY(const store::Rows made,
           storage_.catalog->write(

@@ -46,6 +46,7 @@ class Reports {
   Result<std::vector<store::ReportNumber>> matching(const Caller& caller,
                                                     const query::Parameters& parameters);
   Result<std::vector<store::ReportNumber>> numbers_of(std::span<const std::string> crash_ids);
+  Result<std::vector<store::ReportNumber>> all();
 
   /// Queues them behind live traffic, and gives a number by which to follow their progress.
   Result<int64_t> reprocess(std::span<const store::ReportNumber> reports);

@@ -32,13 +32,23 @@ Service::Service(Config settings, store::Storage opened)
       storage(std::move(opened)),
       worker_setup(setup_for(config, storage.folder)),
       tokens(*storage.catalog),
+      accounts(*storage.catalog),
+      webhooks(*storage.catalog, config, metrics),
+      triage(*storage.catalog, webhooks),
+      spikes(storage, config, webhooks),
       dispatcher(storage, config, metrics),
       indexer(
           storage, config, metrics,
-          [](store::Sql&, std::span<const FinishedJob>) { return Status(); },
-          [this] { dispatcher.wake(); }),
+          [this](store::Sql& sql, std::span<const FinishedJob> batch) {
+            return triage.observe(sql, batch);
+          },
+          [this] {
+            dispatcher.wake();
+            spikes.note_new_reports();
+          }),
       collector(storage, [this] { dispatcher.wake(); }),
       repair(*storage.catalog, config, worker_setup, dispatcher),
+      retention(*storage.catalog, config, indexer),
       reports(storage, config, dispatcher) {
   dispatcher.start(worker_setup, indexer);
 }

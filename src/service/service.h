@@ -2,9 +2,13 @@
 
 #include <memory>
 
+#include "service/accounts.h"
 #include "service/collector.h"
 #include "service/repair.h"
 #include "service/reports.h"
+#include "service/retention.h"
+#include "service/spikes.h"
+#include "service/triage.h"
 
 namespace fwk::service {
 
@@ -22,10 +26,15 @@ struct Service {
   const WorkerSetup worker_setup;
   Metrics metrics;
   Tokens tokens;
+  Accounts accounts;
+  Webhooks webhooks;
+  Triage triage;
+  SpikeWatch spikes;
   Dispatcher dispatcher;
   Indexer indexer;
   Collector collector;
   Repair repair;
+  Retention retention;
   Reports reports;
 };
 

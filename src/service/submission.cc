@@ -1,6 +1,7 @@
 #include "service/submission.h"
 
 #include <algorithm>
+#include <semaphore>
 
 #include "base/text.h"
 #include "base/unicode.h"
@@ -11,6 +12,8 @@ namespace fwk::service {
 namespace {
 
 constexpr size_t kMaxAttachmentName = 60;
+constexpr size_t kUsualText = 128 << 10;
+constexpr ptrdiff_t kLargeTextsAtOnce = 16;
 constexpr uint64_t kBytesBetweenSpaceChecks = 8 << 20;
 
 Status check_free_space(const store::Storage& storage, const Config& config) {
@@ -34,6 +37,28 @@ Result<Submission> Submission::begin(const store::Storage& storage, const Config
   report.id = store::new_crash_id(report.received);
   FWK_TRY(store::ReportWriter file, store::ReportWriter::create(storage.spool_path(report.id)));
   return Submission(storage, config, std::move(report), std::move(file));
+}
+
+Result<std::string> Submission::read_text(Source& content) {
+  static std::counting_semaphore<> permits(kLargeTextsAtOnce);
+  std::string text;
+  FWK_CHECK(content.for_each([&](std::string_view piece) -> Status {
+    text_read_ += piece.size();
+    if (text_read_ > kMaxAnnotationBytes) {
+      return error(ErrorKind::kTooLarge, "the annotations are over the limit of {} bytes",
+                   kMaxAnnotationBytes);
+    }
+    if (text_read_ > kUsualText && !large_text_permit_) {
+      if (!permits.try_acquire_for(std::chrono::seconds(20))) {
+        return error(ErrorKind::kUnavailable,
+                     "too many uploads with large annotations are arriving");
+      }
+      large_text_permit_.reset(&permits, [](auto* held) { held->release(); });
+    }
+    text += piece;
+    return {};
+  }));
+  return text;
 }
 
 Status Submission::annotate(std::string_view name, std::string_view value) {

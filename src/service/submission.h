@@ -22,6 +22,9 @@ class Submission {
   /// Fails with kUnavailable when the disk is down to its reserve.
   static Result<Submission> begin(const store::Storage& storage, const Config& config);
 
+  /// Reads what will become annotations into memory, of which all uploads share a bounded amount.
+  Result<std::string> read_text(Source& content);
+
   Status annotate(std::string_view name, std::string_view value);
   /// Each member of a JSON object.
   Status annotate_all(std::string_view json);
@@ -32,6 +35,8 @@ class Submission {
   std::string user_agent;
   bool was_compressed = false;
   uint64_t payload_size = 0;
+  /// False for what came by a route for crashes, and turned out not to be one.
+  bool is_wanted = true;
 
  private:
   friend class Collector;
@@ -48,6 +53,9 @@ class Submission {
   store::ReportWriter file_;
   std::vector<std::string> notes_;
   size_t annotation_bytes_ = 0;
+  size_t text_read_ = 0;
+  /// Held by one of the few uploads that may have much text in memory.
+  std::shared_ptr<void> large_text_permit_;
   bool had_json_ = false;
 };
 

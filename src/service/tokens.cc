@@ -48,12 +48,13 @@ Result<NewToken> Tokens::create(const Token& token, Kind kind) {
 
 Result<Caller> Tokens::authenticate(std::string_view secret) {
   FWK_TRY(const store::Rows rows,
-          catalog_.read("SELECT number, tokens.role, account, accounts.role FROM tokens "
+          catalog_.read("SELECT number, tokens.role, account, accounts.role, kind FROM tokens "
                         "LEFT JOIN accounts ON accounts.name = account "
                         "WHERE hash = $1 AND kind <> 'setup' AND (expires = 0 OR expires > $2)",
                         {hash_of(secret), query::now()}));
   if (rows.empty()) return error(ErrorKind::kDenied, "the token is unknown, revoked or expired");
-  Caller caller{role_in(rows[0], 1), rows[0].text(2), rows[0].integer(0)};
+  Caller caller{role_in(rows[0], 1), rows[0].text(2), rows[0].integer(0),
+                rows[0].text(4) == "session"};
   if (!caller.account.empty()) caller.role = std::min(caller.role, role_in(rows[0], 3));
   return caller;
 }

@@ -18,6 +18,7 @@ struct Caller {
   std::string account;
   /// The number of the token that was used; 0 for none.
   int64_t token = 0;
+  bool is_session = false;
 
   /// For the access log: "ada", or "token 12".
   std::string name() const;

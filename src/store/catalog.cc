@@ -15,6 +15,8 @@ CREATE TABLE reports (
 CREATE INDEX reports_by_age ON reports (received);
 CREATE INDEX reports_set_aside ON reports (number) WHERE problem IS NOT NULL;
 CREATE TABLE erasures (report BIGINT PRIMARY KEY, id TEXT NOT NULL);
+CREATE TABLE totals (reports BIGINT NOT NULL, bytes BIGINT NOT NULL);
+INSERT INTO totals VALUES (0, 0);
 
 CREATE TABLE queue (
   report BIGINT PRIMARY KEY, priority BIGINT NOT NULL, due BIGINT NOT NULL DEFAULT 0,
@@ -47,7 +49,7 @@ CREATE TABLE access_log (
 CREATE TABLE signatures (
   signature TEXT PRIMARY KEY, first_seen BIGINT NOT NULL, status TEXT NOT NULL DEFAULT 'open',
   fixed_in TEXT NOT NULL DEFAULT '', fixed_product TEXT NOT NULL DEFAULT '',
-  last_spike BIGINT NOT NULL DEFAULT 0);
+  fixed_at BIGINT NOT NULL DEFAULT 0, last_spike BIGINT NOT NULL DEFAULT 0);
 CREATE TABLE notes (
   number {serial}, signature TEXT NOT NULL, time BIGINT NOT NULL, who TEXT NOT NULL,
   text TEXT NOT NULL);

@@ -33,6 +33,13 @@ Result<DataFolder> DataFolder::open(std::string path) {
   return folder;
 }
 
+Result<DataFolder> DataFolder::open_existing(const std::string& path) {
+  const DataFolder folder(path);
+  if (!stamp_of(folder.catalog()))
+    return invalid("{} is not a Faultwake data folder or backup", path);
+  return folder;
+}
+
 Result<std::string> DataFolder::default_path() {
   const char* data = std::getenv("XDG_DATA_HOME");
   if (data != nullptr && *data != '\0') return fmt::format("{}/faultwake", data);

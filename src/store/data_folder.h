@@ -12,6 +12,7 @@ class DataFolder {
  public:
   /// Makes the folder, for its owner alone. Refuses one that has lost its catalog.
   static Result<DataFolder> open(std::string path);
+  static Result<DataFolder> open_existing(const std::string& path);
 
   /// `$XDG_DATA_HOME/faultwake`, or `~/.local/share/faultwake`.
   static Result<std::string> default_path();

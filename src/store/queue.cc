@@ -1,5 +1,7 @@
 #include "store/queue.h"
 
+#include "store/missing_symbols.h"
+
 namespace fwk::store {
 namespace {
 
@@ -23,7 +25,21 @@ Result<std::string> admit(Sql& sql, const Arrival& arrival) {
   }
   FWK_CHECK(sql.run("INSERT INTO queue (report, priority, due) VALUES ($1, $2, $3)",
                     {rows[0].integer(0), static_cast<int64_t>(Priority::kLive), int64_t{0}}));
+  FWK_CHECK(sql.run("UPDATE totals SET reports = reports + 1, bytes = bytes + $1",
+                    {static_cast<int64_t>(arrival.bytes)}));
   return arrival.id;
+}
+
+Status withdraw(Sql& sql, ReportNumber report) {
+  FWK_TRY(const Rows rows,
+          sql.run("DELETE FROM reports WHERE number = $1 RETURNING id, bytes", {report}));
+  if (rows.empty()) return {};
+  FWK_CHECK(sql.run("INSERT INTO erasures VALUES ($1, $2)", {report, rows[0].text(0)}));
+  FWK_CHECK(
+      sql.run("UPDATE totals SET reports = reports - 1, bytes = bytes - $1", {rows[0].integer(1)}));
+  FWK_CHECK(sql.run("DELETE FROM queue WHERE report = $1", {report}));
+  const Job job{report};
+  return record_misses(sql, std::array{MissesOfJob{&job}});
 }
 
 Result<ReportNumber> number_of(Catalog& catalog, const std::string& id) {

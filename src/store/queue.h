@@ -36,6 +36,10 @@ struct Arrival {
 /// Lists a report and queues it. Gives its id, or that of an earlier one with the same digest.
 Result<std::string> admit(Sql& sql, const Arrival& arrival);
 
+/// Takes a report out of the catalog, and lists it in `erasures` until its files and events are
+/// gone.
+Status withdraw(Sql& sql, ReportNumber report);
+
 /// Fails with kNotFound if there is no such report.
 Result<ReportNumber> number_of(Catalog& catalog, const std::string& id);
 

@@ -13,21 +13,6 @@ namespace {
 /// Room for annotations and the parts' headers, beside the largest report.
 constexpr uint64_t kFormOverhead = 8 << 20;
 
-Status read_part(const Part& part, Source& content, service::Submission& submission) {
-  const bool is_file = part.file_name || part.name.starts_with(store::kMainDump);
-  const bool is_json = part.type == "application/json";
-  if (part.name == "extra" ? is_json || is_file : is_json && !is_file) {
-    FWK_TRY(const std::string json,
-            content.read_all(service::kMaxAnnotationBytes, "the annotations"));
-    return submission.annotate_all(json);
-  }
-  if (is_file || (!part.type.empty() && part.type != "text/plain")) {
-    return attach_file(submission, part.name, content);
-  }
-  FWK_TRY(const std::string value, content.read_all(service::kMaxAnnotationBytes, "an annotation"));
-  return submission.annotate(part.name, value);
-}
-
 /// Socorro's word for why an upload was refused.
 std::string refusal_of(const Error& error) {
   if (error.kind == ErrorKind::kTooLarge) return "too_large";
@@ -72,14 +57,28 @@ Result<Response> submit_report(service::Service& service, Request& request) {
   response.status = status_for(receipt.error());
   // A client that reads "Discarded" deletes its copy, and this one is worth sending again.
   const bool is_ours = receipt.error().kind == ErrorKind::kUnavailable;
-  response.body = is_ours
-                      ? "Reason=the server cannot store reports now: its disk is full or failing\n"
-                      : fmt::format("Discarded={}\nReason={}\n", refusal_of(receipt.error()),
-                                    receipt.error().message);
+  response.body =
+      is_ours ? "Reason=the server cannot store it now: it is overloaded, or its disk is full\n"
+              : fmt::format("Discarded={}\nReason={}\n", refusal_of(receipt.error()),
+                            receipt.error().message);
   return response;
 }
 
 }  // namespace
+
+Status read_part(const Part& part, Source& content, service::Submission& submission) {
+  const bool is_file = part.file_name || part.name.starts_with(store::kMainDump);
+  const bool is_json = part.type == "application/json";
+  if (part.name == "extra" ? is_json || is_file : is_json && !is_file) {
+    FWK_TRY(const std::string json, submission.read_text(content));
+    return submission.annotate_all(json);
+  }
+  if (is_file || (!part.type.empty() && part.type != "text/plain")) {
+    return attach_file(submission, part.name, content);
+  }
+  FWK_TRY(const std::string value, submission.read_text(content));
+  return submission.annotate(part.name, value);
+}
 
 Status attach_file(service::Submission& submission, std::string_view name, Source& content) {
   if (!name.starts_with(store::kMainDump)) return submission.attach(name, content);

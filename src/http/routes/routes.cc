@@ -11,6 +11,12 @@ const Routes& all_routes() {
     add(intake_routes());
     add(crash_stats_routes());
     add(status_routes());
+    add(sentry_routes());
+    add(account_routes());
+    add(report_routes());
+    add(signature_routes());
+    add(sign_in_page_routes());
+    add(openapi_routes());
     return routes;
   }();
   return all;

@@ -7,9 +7,15 @@ namespace fwk::http {
 /// Every route of the server, in the order in which they are tried.
 const Routes& all_routes();
 
-// Each is defined in the file of its name.
+// Each is defined in a file of its own.
 Routes intake_routes();
 Routes crash_stats_routes();
 Routes status_routes();
+Routes sentry_routes();
+Routes account_routes();
+Routes report_routes();
+Routes signature_routes();
+Routes sign_in_page_routes();
+Routes openapi_routes();
 
 }  // namespace fwk::http

@@ -32,12 +32,16 @@ Result<QueueLengths> queue_lengths(store::Catalog& catalog) {
 Result<Response> get_status(Service& service, Request& /*request*/) {
   FWK_TRY(const QueueLengths queue, queue_lengths(*service.storage.catalog));
   FWK_TRY(const uint64_t free, service.storage.folder.free_bytes());
+  FWK_TRY(const store::Rows totals,
+          service.storage.catalog->read("SELECT reports, bytes FROM totals"));
   return json_object([&](JsonWriter& json) {
     json.member("version", FAULTWAKE_VERSION);
     json.key("queue").object([&] {
       for (size_t i = 0; i < queue.lengths.size(); ++i)
         json.member(QueueLengths::kNames.at(i), queue.lengths.at(i));
     });
+    json.member("reports", totals.at(0).integer(0));
+    json.member("raw_bytes", totals.at(0).integer(1));
     json.member("unprocessable", queue.set_aside);
     json.member("free_bytes", free);
     json.member("reserve_bytes", service.config.reserve_mb << 20);

@@ -62,7 +62,8 @@ bool blames_third_party(const Draft& draft) {
   const std::string path = plain_path(blamed->identity.code_file);
   std::string home = parent_folder(plain_path(main->identity.code_file));
   if (home.ends_with("/bin") || home.ends_with("/macos")) home = parent_folder(home);
-  if (!contains(path, "/") || home == "." || path.starts_with(home + '/')) return false;
+  if (!contains(path, "/") || home == "." || home == "/" || path.starts_with(home + '/'))
+    return false;
   return std::ranges::none_of(kSystemFolders, [&](std::string_view folder) {
     return path.find(folder) == (folder[0] == ':' ? 1 : 0);
   });

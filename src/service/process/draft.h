@@ -8,6 +8,7 @@
 #include "query/schema.h"
 #include "report/report.h"
 #include "service/config.h"
+#include "service/process/managed_trace.h"
 #include "store/report_file.h"
 
 namespace fwk::service {
@@ -41,8 +42,8 @@ struct Draft {
   std::unique_ptr<WalkedDump> dump;
   /// "OK", or Socorro's word for what is wrong with the dump; empty if there is none.
   std::string dump_status;
-  /// From a managed exception, which outranks the dump's.
-  std::optional<stack::Stack> managed_stack;
+  /// Its stack outranks the dump's.
+  std::optional<ManagedTrace> managed;
   query::Record fields;
   /// Public, so they quote nothing of the report's.
   std::vector<std::string> notes;

@@ -58,10 +58,8 @@ std::optional<ManagedTrace> finished(std::string type, std::vector<stack::Frame>
   trace.text = trace.type;
   for (const stack::Frame& frame : trace.stack.frames) {
     const auto& [function, file, line] = std::get<stack::NamedLocation>(frame.location);
-    // The signature is made from this text, and takes only a `.java` file's line out of it.
-    const bool shows_line = line != 0 && file.ends_with(".java");
     trace.text +=
-        fmt::format("\n\tat {}({}{})", function, file, shows_line ? fmt::format(":{}", line) : "");
+        fmt::format("\n\tat {}({}{})", function, file, line != 0 ? fmt::format(":{}", line) : "");
   }
   return trace;
 }
@@ -90,7 +88,9 @@ std::optional<ManagedTrace> parse_managed_trace(std::string_view text) {
     }
   }
   if (is_python) std::ranges::reverse(frames);
-  return finished(std::move(type), std::move(frames));
+  std::optional<ManagedTrace> trace = finished(std::move(type), std::move(frames));
+  if (trace) trace->is_printed_by_java = trace->stack.frames.front().type == "jvm";
+  return trace;
 }
 
 std::optional<ManagedTrace> parse_java_exception(std::string_view json) {
@@ -132,7 +132,7 @@ void describe_managed_trace(Draft& draft) {
   if (top.line != 0) draft.fields["blamed_line"] = int64_t{top.line};
   if (draft.text("reason").empty()) draft.set("reason", trace->type);
   draft.fields["stack_function"] = std::move(functions);
-  draft.managed_stack = std::move(trace->stack);
+  draft.managed = std::move(trace);
 }
 
 }  // namespace fwk::service

@@ -14,6 +14,7 @@ struct ManagedTrace {
   stack::Stack stack;
   /// The type, then a line for each frame in Java's style.
   std::string text;
+  bool is_printed_by_java = false;
 };
 
 /// Reads a trace as Java, .NET, V8 or Python prints it. None if it has no frame.

@@ -64,8 +64,8 @@ class CrashProcessor {
         .time = decltype(event.time)(std::chrono::microseconds(file_.report.received)),
         .weight = file_.report.weight,
         .annotations = std::move(draft_.annotations)};
-    if (draft_.managed_stack) {
-      event.stack = *std::move(draft_.managed_stack);
+    if (draft_.managed) {
+      event.stack = std::move(draft_.managed->stack);
     } else if (draft_.dump && !draft_.dump->frames().empty()) {
       event.stack = unwind::to_stack(draft_.dump->walk.threads[draft_.dump->main_thread()]);
     }

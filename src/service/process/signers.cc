@@ -30,7 +30,8 @@ signature::Thread thread_of(const WalkedDump& dump, size_t position,
     }
     named.offset = texts.emplace_back(fmt::format("{:#x}", frame.lookup_address));
     const auto unloaded = report::unloaded_places(dump.snapshot, frame);
-    if (!unloaded.empty()) named.unloaded_module = texts.emplace_back(unloaded.front().module);
+    if (!unloaded.empty())
+      named.unloaded_module = texts.emplace_back(base_name(unloaded.front().module));
   }
   return thread;
 }
@@ -47,6 +48,12 @@ void add_dump(signature::Crash& crash, const Draft& draft, std::deque<std::strin
     crash.fault_address = dump.report.crash->address;
     crash.stack_pointer = dump.frames()[0].registers.get(facts_of(dump.snapshot.system.cpu).sp);
   }
+}
+
+void add_managed_trace(signature::Crash& crash, const ManagedTrace& trace) {
+  const auto& top = std::get<stack::NamedLocation>(trace.stack.frames.front().location);
+  if (trace.is_printed_by_java) crash.java_stack_trace = trace.text;
+  crash.java_exception = {.type = trace.type, .call = {{"", top.function, top.file}}};
 }
 
 }  // namespace
@@ -86,8 +93,8 @@ void sign(Draft& draft, const signature::Generator& generator) {
       .async_shutdown_timeout = annotation("AsyncShutdownTimeout"),
       .ipc_channel_error = annotation("ipc_channel_error"),
       .ipc_message_name = annotation("IPCMessageName"),
-      .has_browser_minidump = draft.raw.find("upload_file_minidump_browser") != nullptr,
-      .java_stack_trace = draft.text("java_stack_trace")};
+      .has_browser_minidump = draft.raw.find("upload_file_minidump_browser") != nullptr};
+  if (draft.managed) add_managed_trace(crash, *draft.managed);
   if (draft.annotations.contains("Hang")) crash.hang = annotation("Hang");
   std::deque<std::string> texts;
   if (draft.dump) add_dump(crash, draft, texts);
@@ -96,7 +103,7 @@ void sign(Draft& draft, const signature::Generator& generator) {
   draft.fields["signature"] = made.text;
   draft.set("proto_signature", made.proto_signature);
   draft.notes.insert(draft.notes.end(), made.notes.begin(), made.notes.end());
-  if (!made.blame || draft.managed_stack) return;
+  if (!made.blame || draft.managed) return;
   const auto& [thread, frame, inline_call, source] = *made.blame;
   draft.set("blamed_function", source.function);
   draft.set("blamed_file", source.file);

@@ -63,7 +63,7 @@ std::string Statement::value_of(const query::Field& field) {
   }
   if (field.name == query::kAllAnnotations) {
     return "list_transform(list_zip(e.annotation_names, e.annotation_values), "
-           "lambda pair: pair[1] || '=' || pair[2])";
+           "lambda pair: replace(pair[1], '=', '%3D') || '=' || pair[2])";
   }
   std::string text = fmt::format("e.annotation_values[list_position(e.annotation_names, {})]",
                                  parameter(field.annotation));

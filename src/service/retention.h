@@ -1,0 +1,21 @@
+#pragma once
+
+#include "service/indexer.h"
+
+namespace fwk::service {
+
+/// Erases the oldest reports that are past the configured age or total size.
+class Retention {
+ public:
+  Retention(store::Catalog& catalog, const Config& config, Indexer& indexer);
+
+ private:
+  Status apply(const std::stop_token& stop);
+
+  store::Catalog& catalog_;
+  const Config& config_;
+  Indexer& indexer_;
+  Chore chore_;
+};
+
+}  // namespace fwk::service

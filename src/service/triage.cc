@@ -1,0 +1,144 @@
+#include "service/triage.h"
+
+#include "base/text.h"
+
+namespace fwk::service {
+namespace {
+
+constexpr size_t kMaxNote = 64 << 10;
+constexpr size_t kMaxBugs = 100;
+
+std::string field_text(const store::IndexedEvent& event, std::string_view name) {
+  const auto found = event.fields.find(name);
+  return found == event.fields.end() ? "" : to_text(found->second, query::Type::kKeyword);
+}
+
+/// The version that has the fix counts too: a crash there shows that it did not work.
+bool shows_regression(const Assessment& known, const store::IndexedEvent& event) {
+  const std::string version = field_text(event, "version");
+  return known.status == "fixed" && !version.empty() &&
+         (known.fixed_product.empty() ||
+          equal_ignoring_case(known.fixed_product, field_text(event, "product"))) &&
+         query::version_order(version) >= query::version_order(known.fixed_in);
+}
+
+Error unknown_signature() {
+  return error(ErrorKind::kNotFound, "no report has had that signature");
+}
+
+constexpr std::string_view kGetStatus =
+    "SELECT status, fixed_in, fixed_product, fixed_at FROM signatures WHERE signature = $1";
+
+}  // namespace
+
+Status Triage::observe(store::Sql& sql, std::span<const FinishedJob> batch) const {
+  for (const auto& [job, processed] : batch) {
+    for (const store::IndexedEvent& event : processed.events) {
+      const std::string signature = field_text(event, "signature");
+      const auto announce = [&](std::string_view what, std::string_view heading) {
+        const std::string product = field_text(event, "product");
+        const std::string version = field_text(event, "version");
+        return webhooks_.announce(
+            sql, what, fmt::format("{} in {} {}: {}", heading, product, version, signature),
+            [&](JsonWriter& json) {
+              json.member("signature", signature);
+              json.member("product", product);
+              json.member("version", version);
+              json.member("crash_id", field_text(event, "uuid"));
+            });
+      };
+      FWK_TRY(const store::Rows rows, sql.run(kGetStatus, {signature}));
+      if (rows.empty()) {
+        FWK_CHECK(sql.run("INSERT INTO signatures (signature, first_seen) VALUES ($1, $2)",
+                          {signature, job.received}));
+        // Regrouping old reports on request makes new names, but no new crashes.
+        if (job.priority != store::Priority::kBulk || job.retries > 0)
+          FWK_CHECK(announce("new", "New crash"));
+      } else if (job.received > rows[0].integer(3) &&
+                 shows_regression({rows[0].text(0), rows[0].text(1), rows[0].text(2)}, event)) {
+        FWK_CHECK(sql.run("UPDATE signatures SET status = 'regressed' WHERE signature = $1",
+                          {signature}));
+        FWK_CHECK(announce("regressed", "Regression"));
+      }
+    }
+  }
+  return {};
+}
+
+Status Triage::require_known(const std::string& signature) const {
+  FWK_TRY(const store::Rows rows, catalog_.read(kGetStatus, {signature}));
+  return rows.empty() ? unknown_signature() : Status();
+}
+
+Result<Assessment> Triage::assessment_of(const std::string& signature) const {
+  FWK_TRY(const store::Rows rows, catalog_.read(kGetStatus, {signature}));
+  if (rows.empty()) return unknown_signature();
+  Assessment assessment{rows[0].text(0), rows[0].text(1), rows[0].text(2)};
+  FWK_TRY(const store::Rows bugs,
+          catalog_.read("SELECT link FROM bugs WHERE signature = $1 ORDER BY link", {signature}));
+  for (const store::Row& row : bugs) assessment.bugs.push_back(row.text(0));
+  FWK_TRY(const store::Rows notes,
+          catalog_.read(
+              "SELECT number, time, who, text FROM notes WHERE signature = $1 ORDER BY number",
+              {signature}));
+  for (const store::Row& row : notes) {
+    assessment.notes.push_back({row.integer(0), row.integer(1), row.text(2), row.text(3)});
+  }
+  return assessment;
+}
+
+Status Triage::set_status(const std::string& signature, const Assessment& wanted) {
+  const bool is_fixed = wanted.status == "fixed";
+  if (!is_fixed && wanted.status != "open" && wanted.status != "ignored") {
+    return invalid("status: must be open, ignored or fixed");
+  }
+  if (is_fixed == trim(wanted.fixed_in).empty()) {
+    return invalid("fixed_in: goes with the status fixed, and only with it");
+  }
+  FWK_CHECK(require_known(signature));
+  FWK_CHECK(catalog_.write(
+      "UPDATE signatures SET status = $2, fixed_in = $3, fixed_product = $4, fixed_at = $5 "
+      "WHERE signature = $1",
+      {signature, wanted.status, wanted.fixed_in, wanted.fixed_product, query::now()}));
+  return {};
+}
+
+Status Triage::set_bugs(const std::string& signature, const std::vector<std::string>& links) {
+  if (links.size() > kMaxBugs) return invalid("bugs: a signature takes {}", kMaxBugs);
+  for (const std::string& link : links) {
+    // Pages make links of them, and any other scheme could run a script.
+    if (!link.starts_with("https://") && !link.starts_with("http://")) {
+      return invalid("bugs: each must start with https:// or http://");
+    }
+  }
+  FWK_CHECK(require_known(signature));
+  return catalog_.transact(Durability::kSynced, [&](store::Sql& sql) -> Status {
+    FWK_CHECK(sql.run("DELETE FROM bugs WHERE signature = $1", {signature}));
+    for (const std::string& link : links) {
+      FWK_CHECK(
+          sql.run("INSERT INTO bugs VALUES ($1, $2) ON CONFLICT DO NOTHING", {signature, link}));
+    }
+    return {};
+  });
+}
+
+Result<int64_t> Triage::add_note(const std::string& signature, const std::string& who,
+                                 const std::string& text) {
+  if (trim(text).empty() || text.size() > kMaxNote)
+    return invalid("text: must be 1 to {} bytes", kMaxNote);
+  FWK_CHECK(require_known(signature));
+  FWK_TRY(
+      const store::Rows added,
+      catalog_.write(
+          "INSERT INTO notes (signature, time, who, text) VALUES ($1, $2, $3, $4) RETURNING number",
+          {signature, query::now(), who, text}));
+  return added.at(0).integer(0);
+}
+
+Status Triage::remove_note(int64_t number) {
+  FWK_TRY(const store::Rows removed,
+          catalog_.write("DELETE FROM notes WHERE number = $1 RETURNING 1", {number}));
+  return removed.empty() ? error(ErrorKind::kNotFound, "there is no note {}", number) : Status();
+}
+
+}  // namespace fwk::service

@@ -1,0 +1,99 @@
+#include "store/backup.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/path.h"
+#include "store/archive.h"
+#include "store/catalog.h"
+#include "store/data_folder.h"
+#include "store/queue.h"
+
+namespace fwk::store {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Gives false if there is no such file.
+Result<bool> copy_if_there(const std::string& from, const std::string& to) {
+  FWK_CHECK(make_folders(parent_folder(to), Durability::kCached));
+  std::error_code failure;
+  fs::copy(from, to, fs::copy_options::copy_symlinks, failure);
+  if (!failure || failure == std::errc::no_such_file_or_directory) return !failure;
+  return error(ErrorKind::kUnavailable, "cannot copy {}: {}", from, failure.message());
+}
+
+/// Files may come and go meanwhile.
+Status copy_tree(const fs::path& from, const fs::path& to) {
+  std::error_code failure;
+  for (fs::directory_iterator entry(from, failure), end; entry != end; entry.increment(failure)) {
+    const fs::path name = entry->path().filename();
+    if (fs::is_directory(entry->symlink_status(failure))) {
+      FWK_CHECK(copy_tree(entry->path(), to / name));
+    } else {
+      FWK_CHECK(copy_if_there(entry->path(), to / name));
+    }
+  }
+  if (!failure || failure == std::errc::no_such_file_or_directory) return {};
+  return error(ErrorKind::kUnavailable, "cannot read {}: {}", from.string(), failure.message());
+}
+
+Result<int64_t> copy_reports(const DataFolder& from, Catalog& live, const DataFolder& to,
+                             Catalog& copy, const std::function<void(int64_t)>& on_report) {
+  FWK_TRY(const Rows count, copy.read("SELECT count(*) FROM reports"));
+  int64_t copied = 0;
+  for (ReportNumber last = 0;;) {
+    FWK_TRY(const Rows rows,
+            copy.read("SELECT number, id FROM reports WHERE number > $1 ORDER BY number LIMIT 1000",
+                      {last}));
+    if (rows.empty()) return copied;
+    for (const Row& row : rows) {
+      last = row.integer(0);
+      const std::string id = row.text(1);
+      const std::string target = archived_path(to.raw(), id);
+      // In the order in which a report moves.
+      FWK_TRY(bool found, copy_if_there(fmt::format("{}/{}", from.spool(), id), target));
+      if (!found) {
+        FWK_TRY(found, copy_if_there(archived_path(from.raw(), id), target));
+      }
+      if (!found && number_of(live, id))
+        return invalid("the file of the report {} is missing from {}", id, from.raw());
+      if (!found)
+        FWK_CHECK(
+            copy.transact(Durability::kCached, [&](Sql& sql) { return withdraw(sql, last); }));
+      copied += found ? 1 : 0;
+      on_report(count.at(0).integer(0));
+    }
+  }
+}
+
+}  // namespace
+
+Result<int64_t> copy_data_folder(const std::string& from, const std::string& to,
+                                 const std::function<void(int64_t total)>& on_report) {
+  FWK_TRY(const DataFolder source, DataFolder::open_existing(from));
+  std::error_code failure;
+  if (fs::exists(to, failure) && !fs::is_empty(to, failure)) return invalid("{} is not empty", to);
+
+  FWK_TRY(const DataFolder target, DataFolder::open(to));
+  FWK_TRY(const auto live, open_sqlite_catalog(source.catalog()));
+  // The catalog gets its name last, so that an interrupted copy is never taken for a whole one.
+  const std::string unfinished = target.path() + "/unfinished.sqlite";
+  FWK_CHECK(live->copy_to(unfinished));
+  int64_t copied = 0;
+  {
+    FWK_TRY(const auto copy, open_sqlite_catalog(unfinished));
+    FWK_TRY(copied, copy_reports(source, *live, target, *copy, on_report));
+  }
+  FWK_CHECK(copy_tree(source.symbols(), target.symbols()));
+  const UniqueFd folder(open(target.path().c_str(), O_RDONLY | O_CLOEXEC));
+  if (syncfs(folder.get()) != 0 || rename(unfinished.c_str(), target.catalog().c_str()) != 0) {
+    return errno_error("cannot write", to);
+  }
+  FWK_CHECK(sync_folder(target.path()));
+  return copied;
+}
+
+}  // namespace fwk::store

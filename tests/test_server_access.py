@@ -1,0 +1,226 @@
+"""Who may see and do what."""
+
+import json
+import re
+import struct
+
+import pytest
+from made_report import crash_in
+from openapi_spec_validator import validate
+from programs import run
+from server import Endpoint, eventually, files_holding, form
+
+SECRET = "s3cr3t"
+REGISTER = 0x5EC12E75EC12E7
+
+
+def planted_report():
+    """A secret in each annotation, name, file, path, register and piece of memory."""
+    text = SECRET.encode()
+    dump = crash_in(
+        registers={"rip": 0x401000, "rbx": REGISTER},
+        stack=struct.pack("<QQ", 0x401310, 0) + text * 4,
+        module=f"/home/{SECRET}/app",
+        unloaded=[(f"/home/{SECRET}/plugin.so", 0x900000, 0x1000)],
+        streams={0x47670006: text, 0x47670007: b"KEY=" + text, 0x4D7A0004: b'["%s"]' % text},
+    )
+    names = [
+        "Comments",
+        "URL",
+        "Email",
+        "AbortMessage",
+        "MozCrashReason",
+        "guid",
+        "Unknown",
+        "Hang",
+    ]
+    names += [
+        "ipc_channel_error",
+        "IPCMessageName",
+        "uuid",
+        "metadata",
+        "signature",
+        "JavaException",
+    ]
+    annotations = dict.fromkeys(names, SECRET) | {
+        "ProductName": "Shop",
+        "Version": "1",
+        SECRET: "a name",
+        f"Version={SECRET}": "a name that looks like a pair",
+        "AsyncShutdownTimeout": json.dumps({"phase": SECRET, "conditions": [SECRET]}),
+    }
+    return dump, annotations, {"upload_file_minidump_browser": dump, SECRET: text}
+
+
+def test_a_planted_secret_is_in_no_answer_to_a_viewer_or_a_visitor(serve, shop_symbols):
+    with Endpoint() as hook:
+        config = f'server.anonymous_access = true\n[[webhook]]\nurl = "{hook.url}"'
+        server = serve("--symbols", shop_symbols, config=config)
+        dump, annotations, files = planted_report()
+        java = {"JavaStackTrace": f"a.Failure: {SECRET}\n{SECRET}\n\tat a.B.c(B.java:1)"}
+        bodies = [form(dump, annotations | {"N": str(n)}, files) for n in range(10)]
+        bodies += [form(None, annotations | java), form(SECRET.encode() * 9, annotations)]
+        ids = [server.upload(body, {"User-Agent": SECRET}).crash_id() for body in bodies]
+        for n in range(10):
+            server.submit(crash_in(1), ProductName="Shop", Version="2", N=str(n))
+        signatures = list(server.signatures())
+        eventually(lambda: len(hook.requests) == len(signatures))
+    signature = server.processed(ids[0])["signature"]
+    server.post("/api/v1/signature/notes", {"text": SECRET}, {"signature": signature})
+    whole = json.dumps(server.processed(ids[0]))
+    assert SECRET in whole and f"{REGISTER:x}" in whole
+    assert SECRET in json.dumps(
+        server.get("/api/v1/signature/correlations", {"signature": signature})
+    )
+
+    fields = [
+        *server.get("/api/SuperSearchFields/"),
+        *(f"annotations.{n}" for n in annotations if SECRET not in n),
+    ]
+    queries = [{}, {"from": "2", "to": "1"}, *({"signature": one} for one in signatures)]
+    queries += [{"crash_id": i, "format": f} for i in ids[-3:] for f in ("meta", "raw")]
+    answers = [body for _, body in hook.requests] + [server.log.read_bytes()]
+    for role in ("viewer", None):
+        for pattern, methods in server.get("/api/v1/openapi.json")["paths"].items():
+            path = re.sub(r"\{\w+\}", "1", pattern.replace("{crash_id}", ids[0]))
+            for method in methods.keys() - ({"delete"} if path == "/api/v1/session" else set()):
+                for query in queries if method == "get" else queries[:1]:
+                    answers.append(server.request(method.upper(), path, query, role=role).body)
+    for name in fields:
+        query = {"_columns": name, "_facets": name, "_results_number": 30}
+        answers.append(server.request("GET", "/api/SuperSearch/", query, role="viewer").body)
+    assert sum(b"shop::pay" in answer for answer in answers) > 10
+    assert [a[:300] for a in answers if SECRET.encode() in a or b"%x" % REGISTER in a] == []
+
+
+@pytest.mark.parametrize("path", ["/api/SuperSearch/", "/api/v1/search.csv"])
+def test_a_viewer_is_refused_protected_fields_by_name(server, path):
+    for field in ("user_comments", "annotations.Mine", "annotations"):
+        uses = [
+            {field: "~a"},
+            {f"_aggs.{field}": "product"},
+            {"_aggs.product": f"_cardinality.{field}"},
+        ]
+        for query in uses + [{name: field} for name in ("_columns", "_sort", "_facets")]:
+            reply = server.request("GET", path, query, role="viewer")
+            assert (reply.status, f"'{field}' is protected" in reply.text) == (403, True)
+    query = {"signature": "a", "url": "~b"}
+    assert (
+        server.request("GET", "/api/v1/signature/correlations", query, role="viewer").status == 403
+    )
+
+
+def test_only_intake_health_and_signing_in_work_without_a_token(server):
+    document = server.get("/api/v1/openapi.json")
+    validate(document)
+    open_routes = {
+        f"{method} {path}"
+        for path, methods in document["paths"].items()
+        for method in methods
+        if server.request(method.upper(), re.sub(r"\{\w+\}", "1", path), role=None).status
+        not in (401, 403, 404)
+    }
+    intake = {"post /submit", "post /api/{project}/minidump/", "post /api/{project}/envelope/"}
+    signing_in = {"get /", "get /sign-in.js", "post /api/v1/session", "post /api/v1/setup"}
+    assert open_routes == intake | signing_in | {"get /healthz"}
+
+
+def test_reads_of_protected_data_are_logged(server):
+    crash_id = server.submit(crash_in(), Comments="private")
+    server.processed(crash_id, "viewer")
+    server.raw(crash_id, "viewer")
+    server.search(role="developer")
+    assert server.get("/api/v1/access-log")["entries"] == []
+    server.processed(crash_id, "developer")
+    server.raw(crash_id, "developer")
+    server.request(
+        "GET", "/api/RawCrash/", {"crash_id": crash_id, "format": "raw"}, role="developer"
+    ).ok()
+    server.search(user_comments="private", _columns="product", role="developer")
+    entries = server.get("/api/v1/access-log")["entries"][::-1]
+    actions = [
+        "read processed crash",
+        "read raw crash",
+        "download upload_file_minidump",
+        "search user_comments",
+    ]
+    assert [(e["action"], e["subject"]) for e in entries] == [
+        (action, crash_id) for action in actions
+    ]
+    assert server.request("GET", "/api/v1/access-log", role="developer").status == 403
+
+
+def sign_in(server, name, password):
+    return server.request(
+        "POST", "/api/v1/session", body={"name": name, "password": password}, role=None
+    )
+
+
+def as_holder(server, token, method, path, body=None):
+    return server.request(method, path, body=body, role=None, headers={"Auth-Token": token})
+
+
+def test_the_first_start_prints_a_link_that_works_once(server):
+    link = server.process.stdout.readline().split()[-1]
+    assert "<form" in run("curl", "-fsS", link).stdout
+    secret = link.split("#")[1]
+    assert as_holder(server, secret, "GET", "/api/v1/accounts").status == 403
+
+    def set_up(**changes):
+        body = {"token": secret, "name": "Ada", "password": "correct horse"} | changes
+        return server.request("POST", "/api/v1/setup", body=body, role=None)
+
+    assert set_up(token="guess").status == 403
+    assert set_up(password="short").status == 400
+    cookie = set_up().ok().headers["Set-Cookie"]
+    assert "HttpOnly" in cookie
+    assert set_up(name="eve").status == 403
+
+    browser = {"Cookie": f"theme=dark; {cookie.split(';')[0]}"}
+    session = server.request("GET", "/api/v1/session", role=None, headers=browser)
+    assert session.json() == {"name": "ada", "role": "admin"}
+    assert (
+        server.request("POST", "/api/v1/tokens", body={}, role=None, headers=browser).status == 401
+    )
+    server.request(
+        "DELETE", "/api/v1/session", role=None, headers=browser | {"X-Requested-With": "a"}
+    ).ok()
+    assert server.request("GET", "/api/v1/session", role=None, headers=browser).status == 403
+    assert "last admin" in server.request("DELETE", "/api/v1/accounts/ada").text
+    assert not files_holding(server.data, "correct horse") + files_holding(server.data, secret)
+
+
+def test_tokens_follow_their_account_and_can_be_revoked(server):
+    server.post("/api/v1/accounts", {"name": "bo", "password": "long enough", "role": "developer"})
+    session = sign_in(server, "BO", "long enough").ok().json()["token"]
+    assert as_holder(server, session, "POST", "/api/v1/tokens", {"role": "admin"}).status == 403
+    made = [
+        as_holder(server, session, "POST", "/api/v1/tokens", {"role": "developer"}).json()
+        for _ in "ab"
+    ]
+    first, second = (token["token"] for token in made)
+    assert as_holder(server, first, "POST", "/api/v1/tokens", {}).status == 403
+    assert len(as_holder(server, first, "GET", "/api/v1/tokens").json()["tokens"]) == 2
+
+    def role_of(token):
+        return as_holder(server, token, "GET", "/api/v1/session").json().get("role")
+
+    revoke = f"/api/v1/tokens/{made[0]['number']}"
+    assert server.request("DELETE", revoke, role="developer").status == 404
+    as_holder(server, session, "DELETE", revoke).ok()
+    assert (role_of(first), role_of(second)) == (None, "developer")
+    server.request("PATCH", "/api/v1/accounts/bo", body={"role": "viewer"}).ok()
+    change = {"old_password": "long enough", "password": "longer still"}
+    renewed = as_holder(server, session, "POST", "/api/v1/password", change).ok().json()["token"]
+    assert (role_of(session), role_of(renewed), role_of(second)) == (None, "viewer", "viewer")
+    server.request("DELETE", "/api/v1/accounts/bo").ok()
+    assert (role_of(renewed), role_of(second)) == (None, None)
+
+
+def test_attempts_to_sign_in_are_limited(server):
+    for name in ("bo", "cy"):
+        server.post("/api/v1/accounts", {"name": name, "password": "long enough"})
+    assert [sign_in(server, "bo", "a guess").status for _ in range(6)] == [403] * 5 + [429]
+    assert sign_in(server, "bo", "long enough").status == 429
+    assert sign_in(server, "cy", "long enough").status == 200
+    assert sign_in(server, "nobody", "a guess").text == sign_in(server, "cy", "a guess").text

@@ -1,0 +1,315 @@
+"""Uploads as real clients send them, and as broken ones do."""
+
+import gzip
+import hashlib
+import json
+import random
+import socket
+import struct
+import zlib
+
+import msgpack
+import pytest
+from made_report import crash_in
+from programs import run
+from server import BOUNDARY, FORM, files_holding, form, part
+
+DUMP = crash_in()
+
+
+def download(server, crash_id, name="dump"):
+    query = {"crash_id": crash_id, "format": "raw", "name": name}
+    return server.request("GET", "/api/RawCrash/", query).ok().body
+
+
+def exchange(server, *pieces):
+    """Sends each piece by itself, and reads until the server closes."""
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for piece in pieces:
+            connection.sendall(piece)
+        connection.shutdown(socket.SHUT_WR)
+        return connection.makefile("rb").read().decode()
+
+
+def test_crashpads_socket_transport(server):
+    body = gzip.compress(
+        form(DUMP, {"prod": "Shop", "ver": "2.0", "guid": "a"}, {"app.log": b"hi"})
+    )
+    head = (
+        "POST /submit?product=Shop&version=2.0&guid=a HTTP/1.0\r\nContent-Encoding: gzip\r\n"
+        f"Content-Type: {FORM['Content-Type']}\r\nTransfer-Encoding: chunked\r\n\r\n"
+    )
+    chunks = [body[start : start + 7] for start in range(0, len(body), 7)] + [b""]
+    reply = exchange(server, head.encode(), *(b"%08x\r\n%s\r\n" % (len(c), c) for c in chunks))
+    assert reply.startswith("HTTP/1.1 200 OK\r\n")
+    assert "\r\nContent-Length: 48\r\n" in reply
+    crash_id = reply.split("CrashID=bp-")[1].strip()
+    assert (download(server, crash_id), download(server, crash_id, "applog")) == (DUMP, b"hi")
+    metadata = server.raw(crash_id)["metadata"]
+    assert (metadata["payload_compressed"], metadata["payload_size"]) == ("1", len(body))
+    assert metadata["dump_checksums"]["upload_file_minidump"] == hashlib.sha256(DUMP).hexdigest()
+    crash = server.processed(crash_id)
+    assert (crash["product"], crash["version"], crash["major_version"]) == ("Shop", "2.0", 2)
+
+
+def test_electrons_names_give_the_application(server):
+    sent = {"prod": "Electron", "ver": "31.0.0", "_productName": "Chat", "_version": "4.1"}
+    crash = server.processed(server.submit(process_type="browser", platform="win32", **sent))
+    fields = [crash[name] for name in ("product", "version", "process_type", "os_name")]
+    assert fields == ["Chat", "4.1", "parent", "Windows NT"]
+
+
+def test_firefoxs_extra_and_several_dumps(server):
+    extra = {"ProductName": "Fox", "Count": 3, "Flag": True, "Gone": None, "Nul": "a\0b", "Map": {}}
+    parts = [part("extra", json.dumps(extra), "extra.json", "application/json")]
+    memory = gzip.compress(b"{}")
+    files = {"upload_file_minidump_browser": crash_in(1), "memory_report": memory}
+    crash_id = server.upload(form(DUMP, files=files, parts=parts)).crash_id()
+    raw = server.raw(crash_id)
+    assert [raw.get(name) for name in extra] == ["Fox", "3", "true", None, "ab", "{}"]
+    assert (raw["metadata"]["payload"], raw["version"], raw["uuid"]) == ("json", 2, crash_id)
+    assert download(server, crash_id, "memory_report") == memory
+    crash = server.processed(crash_id)
+    assert crash["additional_minidumps"] == ["upload_file_minidump_browser"]
+    companion = crash["upload_file_minidump_browser"]["json_dump"]
+    assert companion["crashing_thread"]["frames"][0]["offset"].endswith("401100")
+
+
+def test_annotations_inside_the_dump(serve):
+    def with_annotations(pairs):
+        # The stream's offsets count from the file's start, so its place is found first.
+        def stream(base):
+            texts, entries = b"", b""
+            for text in (word.encode() for pair in pairs.items() for word in pair):
+                entries += struct.pack("<I", base + 56 + 8 * len(pairs) + len(texts))
+                texts += struct.pack("<I", len(text)) + text + b"\0"
+            head = struct.pack("<I32xII8xI", 1, 4 + 8 * len(pairs), base + 52, len(pairs))
+            return head + entries + texts
+
+        base = crash_in(streams={0x43500001: stream(0)}).index(stream(0))
+        return crash_in(streams={0x43500001: stream(base)})
+
+    server = serve(config='intake.drop_annotations = ["Email"]')
+    dump = with_annotations({"prod": "Inside", "ver": "1", "Level": "9", "Email": "a@b.example"})
+    crash = server.processed(server.submit(dump, ver="2"))
+    assert (crash["product"], crash["version"]) == ("Inside", "2")
+    assert server.search({"annotations.Level": "9"})["total"] == 1
+    assert "a@b.example" not in json.dumps(crash)
+
+
+def test_text_and_files_are_kept_as_they_were_sent(server):
+    sent = {"with-hyphen": "a, b", "Long__2": "two", "Long__1": "one ", "Lines": "a\r\n--b\r\n"}
+    sent |= {f"Long__{n}": f" {n}" for n in range(11, 2, -1)}
+    near_boundaries = b"".join(f"\r\n--{BOUNDARY}"[:n].encode() for n in range(len(BOUNDARY) + 4))
+    files = {"../../etc/passwd": near_boundaries * 500, "raw_crash": b"", "dump": b"x"}
+    parts = [part("Broken", b"caf\xe9"), part("", "nameless")]
+    crash_id = server.upload(form(gzip.compress(DUMP), sent, files, parts)).crash_id()
+    raw = server.raw(crash_id)
+    assert (raw["with-hyphen"], raw["Lines"], raw["Broken"]) == ("a, b", sent["Lines"], "caf\ufffd")
+    assert raw["Long"] == "one two 3 4 5 6 7 8 9 10 11"
+    names = {"upload_file_minidump", "etcpasswd", "raw_crash_2", "dump_2"}
+    assert set(raw["metadata"]["dump_checksums"]) == names
+    assert download(server, crash_id) == DUMP
+    assert download(server, crash_id, "etcpasswd") == near_boundaries * 500
+    assert server.processed(crash_id)["success"]
+
+
+def test_a_report_sent_again_counts_once(server):
+    first = server.submit(DUMP, A="1", B="2")
+    again = server.upload(
+        gzip.compress(form(DUMP, {"B": "2", "A": "1"})), {"Content-Encoding": "gzip"}
+    )
+    assert again.crash_id() == first
+    server.restart()
+    assert server.submit(DUMP, A="1", B="2") == first
+    assert server.submit(DUMP, A="1", B="3") != first
+    assert sum(server.signatures().values()) == 2
+    assert not list((server.data / "spool").iterdir())
+
+
+def test_malformed_uploads_are_refused_by_name_and_counted(server):
+    good = form(DUMP, {"A": "1"})
+    zipped = {"Content-Encoding": "gzip"}
+    cases = [
+        ("no_content_type", good, {"Content-Type": ""}),
+        ("wrong_content_type", good, {"Content-Type": "text/plain"}),
+        ("no_boundary", good, {"Content-Type": "multipart/form-data"}),
+        ("bad_gzip", good, zipped),
+        ("bad_gzip", gzip.compress(good)[:-4], zipped),
+        ("bad_gzip", form(gzip.compress(DUMP)[:-20]), {}),
+        ("invalid_payload_structure", good[:-60], {}),
+        ("invalid_payload_structure", b"", {}),
+        ("invalid_json", form(parts=[part("extra", "{", kind="application/json")]), {}),
+        ("invalid_json", form(parts=[part("extra", "[" * 9999, kind="application/json")]), {}),
+        ("invalid_json_value", form(parts=[part("extra", "[]", kind="application/json")]), {}),
+        ("no_annotations", form(), {}),
+    ]
+    for reason, body, headers in cases:
+        reply = server.upload(body, headers)
+        assert (reply.status, reply.text.split()[0]) == (400, f"Discarded=malformed_{reason}")
+    metrics = server.request("GET", "/metrics").text
+    assert 'faultwake_uploads_total{outcome="malformed_bad_gzip"} 3' in metrics
+    assert exchange(server, b"\x16\x03\x01 not HTTP\r\n\r\n").startswith("HTTP/1.1 400")
+    assert exchange(server, b"GET /" + b"a" * 200_000).startswith("HTTP/1.1 413")
+    assert server.request("GET", "/submit").status == 405
+    assert server.get("/api/v1/status")["reports"] == 0
+    assert not list((server.data / "spool").iterdir())
+
+
+def test_oversized_uploads_get_413(serve):
+    server = serve(config="intake.max_report_mb = 1")
+    big = random.Random(1).randbytes(20 << 20)
+    for body in (
+        form(big),
+        form(big[: 2 << 20]),
+        iter([form(big)]),
+        form(None, {"A": "a" * (5 << 20)}),
+    ):
+        reply = server.upload(body)
+        assert (reply.status, reply.text.split()[0]) == (413, "Discarded=too_large")
+        assert "limit" in reply.text
+
+
+@pytest.mark.parametrize("where", ["upload_file_minidump", "Comments", "preamble"])
+def test_a_gzip_bomb_costs_little(server, where):
+    packer = zlib.compressobj(wbits=31)
+    start = packer.compress(b"" if where == "preamble" else part(where, "")) + packer.flush(
+        zlib.Z_FULL_FLUSH
+    )
+    megabyte = packer.compress(bytes(1 << 20)) + packer.flush(zlib.Z_FULL_FLUSH)
+    before = server.memory_mib("VmHWM")
+    assert server.upload(start + megabyte * 4000, {"Content-Encoding": "gzip"}).status == 413
+    assert server.memory_mib("VmHWM") - before < 30
+    assert not list((server.data / "spool").iterdir())
+
+
+def test_idle_and_slow_connections_do_not_stop_intake(serve):
+    server = serve(prefix=["prlimit", "--nofile=200"])
+    before = server.memory_mib()
+    idle = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(120)]
+    head = f"POST /submit HTTP/1.1\r\nContent-Type: {FORM['Content-Type']}\r\nContent-Length: 999\r\n\r\n-"
+    for number, connection in enumerate(idle):
+        connection.sendall(head.encode()[: number * 2])
+    assert server.submit(DUMP)
+    assert server.memory_mib() - before < 20
+    for connection in idle:
+        connection.close()
+
+
+def test_a_body_is_asked_for_only_once_it_is_wanted(server):
+    expect = "HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 10\r\n"
+    assert exchange(server, f"POST /api/v1/erasures {expect}\r\n".encode()).startswith(
+        "HTTP/1.1 401"
+    )
+    head = f"POST /submit {expect}Content-Type: {FORM['Content-Type']}\r\n\r\n"
+    assert exchange(server, head.encode()).startswith("HTTP/1.1 100 Continue")
+    two = exchange(server, b"HEAD /healthz HTTP/1.1\r\n\r\nGET /healthz HTTP/1.1\r\n\r\n")
+    assert (two.count("200 OK"), two.count("ok\n")) == (2, 1)
+
+
+def test_the_throttle_keeps_counts_true(serve):
+    config = """
+        intake.drop_annotations = ["email"]
+        [[throttle]]
+        name = "has_comments"
+        when = { Comments = ".+" }
+        action = "accept"
+        [[throttle]]
+        name = "old"
+        when = { product = "Shop", version = '0\\..*' }
+        action = "reject"
+        [[throttle]]
+        name = "release"
+        when = { ReleaseChannel = "release" }
+        action = "sample"
+        percent = 25
+    """
+    server = serve(config=config)
+    old = {"prod": "Shop", "ver": "0.9"}
+    assert server.upload(form(None, old)).ok().text == "Discarded=rule_old"
+    raw = server.raw(server.submit(Comments="hello", Email="a@b.example", **old))
+    assert raw["metadata"]["throttle_rule"] == "has_comments"
+    assert raw["metadata"]["collector_notes"] == ["Removed Email from raw crash."]
+    assert not files_holding(server.data, "a@b.example")
+
+    sent = [form(None, {"ReleaseChannel": "release", "N": str(n)}) for n in range(120)]
+    kept = sum(server.upload(body).ok().text.startswith("CrashID") for body in sent)
+    assert 18 <= kept <= 42
+    server.settle()
+    found = server.search(release_channel="release")
+    assert (found["total"], found["weight"]) == (kept, 4 * kept)
+    assert found["facets"]["signature"][0]["weight"] == 4 * kept
+
+
+EVENT = {
+    "event_id": "9ec79c33",
+    "level": "fatal",
+    "release": "shop@2.3.1+77",
+    "environment": "beta",
+    "tags": {"Till": "4"},
+    "extra": {"Sum": -300, "Rate": 0.5},
+    "user": {"id": "u1"},
+}
+
+
+def assert_has_event(server, reply):
+    crash_id = reply.ok().json()["id"]
+    crash = server.processed(crash_id)
+    fields = [crash[name] for name in ("product", "version", "build", "release_channel", "success")]
+    assert fields == ["shop", "2.3.1", "77", "beta", True]
+    raw = server.raw(crash_id)
+    assert [raw[name] for name in ("Till", "Sum", "Rate", "user.id")] == ["4", "-300", "0.5", "u1"]
+    assert download(server, crash_id) == DUMP
+    return crash_id
+
+
+def test_sentry_natives_crashpad_back_end(server):
+    files = {"__sentry-event": msgpack.packb(EVENT), "__sentry-breadcrumb1": msgpack.packb({})}
+    body = iter([gzip.compress(form(DUMP, {"guid": "a"}, files))])
+    headers = FORM | {"Content-Encoding": "gzip"}
+    assert_has_event(
+        server, server.request("POST", "/api/7/minidump/", {"sentry_key": "k"}, body, None, headers)
+    )
+
+
+def test_sentry_natives_envelopes(server):
+    def send(*items):
+        lines = (item if isinstance(item, bytes) else json.dumps(item).encode() for item in items)
+        return server.request(
+            "POST", "/api/7/envelope/", body=b"\n".join([b"{}", *lines]), role=None
+        )
+
+    dump = {"type": "attachment", "attachment_type": "event.minidump", "length": len(DUMP)}
+    log = {"type": "attachment", "filename": "log.txt", "length": 3}
+    crash_id = assert_has_event(server, send({"type": "event"}, EVENT, dump, DUMP, log, b"a\nb"))
+    assert download(server, crash_id, "logtxt") == b"a\nb"
+    assert send({"type": "session"}, {"status": "ok"}).ok().json() == {}
+    assert send({"type": "event"}, {"level": "info"}).ok().json() == {}
+    assert "shorter than its length" in send(dump, DUMP[:50]).json()["error"]
+    assert server.get("/api/v1/status")["reports"] == 1
+
+
+def test_tls_is_a_setting(serve, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    run(
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "ed25519",
+        "-nodes",
+        *subject,
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    )
+    server = serve(
+        config=f'server.tls_certificate = "{certificate}"\nserver.tls_key = "../key.pem"'
+    )
+    server.certificate = certificate
+    assert server.url.startswith("https://")
+    big = DUMP + random.Random(1).randbytes(300_000)
+    assert download(server, server.submit(big)) == big

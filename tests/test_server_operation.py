@@ -1,0 +1,175 @@
+"""Configuration, erasure, retention, backups and metrics."""
+
+import json
+import random
+import sqlite3
+import threading
+
+import pytest
+from made_report import crash_in
+from programs import FAULTWAKE, error_line, run
+from server import eventually, files_holding
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[server]\nlisen = 'a'", "unknown key 'server.lisen' (did you mean 'listen'?)"),
+        ("[retension]\ndays = 1", "unknown key 'retension' (did you mean 'retention'?)"),
+        ("[[webhook]]\nURL = 'http://a'", "unknown key 'webhook[1].URL' (did you mean 'url'?)"),
+        ("retention.days = '30'", "'retention.days' must be a number"),
+        ("retention.days = nan", "'retention.days' must be a number"),
+        ("[throttle]\nname = 'a'", "must be written [[throttle]]"),
+        ("[[throttle]]\nname = 'a'\naction = 'sample'", "'throttle[1].percent'"),
+        ("[[classifier]]\ntag = 'a'\nreason = '('", "bad regular expression"),
+        ("[annotations.signature]\npublic = true", "already a field called 'signature'"),
+        ("\n\nlisten = ", "line 3"),
+    ],
+)
+def test_a_mistake_in_the_configuration_is_named(tmp_path, text, message):
+    (tmp_path / "c.toml").write_text(text)
+    words = ["token", "create", "--role", "admin", "--data", tmp_path / "data"]
+    assert message in error_line(FAULTWAKE, *words, "--config", tmp_path / "c.toml")
+
+
+def test_a_configuration_saved_on_windows_is_read(tmp_path):
+    (tmp_path / "c.toml").write_bytes('\ufeff# ours\r\n\r\n[server]\r\ndata = "día"\r\n'.encode())
+    run(FAULTWAKE, "token", "create", "--role", "admin", "--config", tmp_path / "c.toml")
+    assert (tmp_path / "día/catalog.sqlite").exists()
+
+
+def test_a_schema_change_applies_to_stored_reports(server):
+    crash_id = server.submit(Level="7", TotalPhysicalMemory="8")
+    assert "Level" not in server.raw(crash_id, "viewer")
+    server.settle()
+    server.config.write_text(
+        "[annotations]\nLevel = { type = 'integer', public = true }\nTotalPhysicalMemory.public = false"
+    )
+    server.restart()
+    assert server.search(Level=">5", role="viewer")["total"] == 1
+    assert server.raw(crash_id, "viewer").keys() >= {"Level"}
+    assert "TotalPhysicalMemory" not in server.raw(crash_id, "viewer")
+    assert "total_physical_memory" not in server.processed(crash_id, "viewer")
+
+
+def test_erasing_removes_a_report_from_everywhere(server):
+    kept = server.submit(crash_in(), Email="kept@mail.example")
+    gone = [server.submit(crash_in(n), Email="erased@mail.example") for n in range(3)]
+    server.settle()
+    assert len(files_holding(server.data, "erased@mail.example")) > len(gone)
+    search = {"search": "annotations.Email=erased@mail.example"}
+    for careless in ({}, {"search": "annotations.Email="}, {"search": "&"}, search | {"all": True}):
+        assert server.request("POST", "/api/v1/erasures", body=careless).status == 400
+    assert server.request("POST", "/api/v1/erasures", body=search, role="developer").status == 403
+    assert server.post("/api/v1/erasures", search | {"dry_run": True}) == {"total": 3}
+    server.request("DELETE", f"/api/v1/reports/{gone[0]}").ok()
+    assert server.post("/api/v1/erasures", search) == {"total": 2}
+
+    for path in ("/api/RawCrash/", "/api/ProcessedCrash/"):
+        assert server.request("GET", path, {"crash_id": gone[1]}).status == 404
+    assert [hit["uuid"] for hit in server.search()["hits"]] == [kept]
+    assert server.get("/api/v1/symbols/missing")["modules"][0]["reports"] == 1
+    assert not [path for path in server.data.rglob("*") if path.name in gone]
+    eventually(lambda: not files_holding(server.data, "erased@mail.example"))
+    server.submit(crash_in(1))
+    assert server.signatures() == {"app": 2}
+
+
+def test_a_report_erased_while_queued_does_not_come_back(server):
+    for n in range(20):
+        server.request("DELETE", f"/api/v1/reports/{server.submit(crash_in(), N=str(n))}").ok()
+    last = server.processed(server.submit(crash_in()))["uuid"]
+    assert server.search()["total"] == 1
+    assert [path.name for path in server.data.glob("derived/processed/*/*/*")] == [last]
+
+
+def test_retention_by_size_and_by_age(server):
+    ids = [server.submit(crash_in() + bytes(100_000), N=str(n)) for n in range(6)]
+    server.settle()
+    server.config.write_text("retention.max_gb = 0.00045")
+    server.restart()
+    eventually(lambda: {hit["uuid"] for hit in server.search()["hits"]} == set(ids[2:]))
+    server.stop()
+    with sqlite3.connect(server.data / "catalog.sqlite") as catalog:
+        catalog.execute(
+            "UPDATE reports SET received = received - 31 * 86400000000 WHERE id = ?", [ids[2]]
+        )
+    catalog.close()
+    server.config.write_text("retention.days = 30")
+    server.start()
+    eventually(lambda: {hit["uuid"] for hit in server.search()["hits"]} == set(ids[3:]))
+    assert len(list(server.data.glob("raw/*/*/*"))) == 3
+
+
+def test_a_backup_taken_under_load_restores(serve, shop_symbols, tmp_path):
+    server = serve("--symbols", shop_symbols)
+    before = [server.submit(crash_in(), N=str(n)) for n in range(10)]
+    server.settle()
+    server.post("/api/v1/signature/notes", {"text": "mine"}, {"signature": "shop::pay"})
+    (server.data / "symbols/a").mkdir(parents=True)
+    (server.data / "symbols/a/file").write_text("uploaded")
+    stop = threading.Event()
+
+    def send():
+        while not stop.is_set():
+            server.submit(crash_in(), N=str(random.random()))
+
+    sender = threading.Thread(target=send)
+    sender.start()
+    try:
+        copied = run(FAULTWAKE, "backup", "--data", server.data, tmp_path / "backup").stdout
+    finally:
+        stop.set()
+        sender.join()
+    assert "not empty" in error_line(
+        FAULTWAKE, "restore", "--data", server.data, tmp_path / "backup"
+    )
+    assert "not a Faultwake" in error_line(FAULTWAKE, "restore", "--data", tmp_path / "x", tmp_path)
+
+    run(FAULTWAKE, "restore", "--data", tmp_path / "server1/data", tmp_path / "backup")
+    restored = serve("--symbols", shop_symbols)
+    assert restored.signatures() == {"shop::pay": int(copied.split()[1])}
+    assert restored.search(uuid=before)["total"] == len(before)
+    assert (restored.data / "symbols/a/file").read_text() == "uploaded"
+    old_token = {"Auth-Token": server.token("admin")}
+    found = restored.request(
+        "GET", "/api/v1/signature", {"signature": "shop::pay"}, None, None, old_token
+    )
+    assert found.json()["notes"][0]["text"] == "mine"
+
+
+def test_a_damaged_index_is_rebuilt_by_reindex(server):
+    server.processed(server.submit(crash_in()))
+    assert "another server" in error_line(FAULTWAKE, "reindex", "--data", server.data)
+    server.stop()
+    next(server.data.glob("derived/search/*.duckdb")).write_text("damaged" * 1000)
+    server.start()
+    assert server.request("GET", "/api/SuperSearch/").status == 503
+    assert server.submit(crash_in(1))
+    server.stop()
+    run(FAULTWAKE, "reindex", "--data", server.data)
+    server.start()
+    assert server.signatures() == {"app": 2}
+
+
+def test_a_catalog_from_a_later_release_is_refused(server):
+    server.stop()
+    with sqlite3.connect(server.data / "catalog.sqlite") as catalog:
+        catalog.execute("UPDATE settings SET value = '999' WHERE name = 'version'")
+    catalog.close()
+    words = ["serve", "--data", server.data, "--listen", "127.0.0.1:0"]
+    assert "later Faultwake" in error_line(FAULTWAKE, *words)
+
+
+def test_metrics_and_logs(server):
+    server.processed(server.submit(crash_in()))
+    lines = server.request("GET", "/metrics", role="viewer").ok().text.splitlines()
+    metrics = dict(line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+    assert metrics['faultwake_uploads_total{outcome="accepted"}'] == "1"
+    assert metrics['faultwake_queue_length{queue="live"}'] == "0"
+    assert server.stop() == 0
+    logged = [json.loads(line) for line in server.log.read_text().splitlines()]
+    assert [(line["level"], line["message"]) for line in logged] == [
+        ("info", "started"),
+        ("info", "stopping"),
+    ]
