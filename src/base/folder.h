@@ -23,8 +23,11 @@ class ScratchFolder {
   /// Makes `parent` too, if need be.
   static Result<ScratchFolder> create_in(const std::string& parent);
 
-  ScratchFolder(ScratchFolder&& other) noexcept : path_(std::exchange(other.path_, {})) {}
+  ScratchFolder(ScratchFolder&& other) noexcept
+      : path_(std::exchange(other.path_, {})), count_(other.count_) {}
   ~ScratchFolder();
+
+  const std::string& path() const { return path_; }
 
   /// A path inside it that has not been given out before.
   std::string new_path() { return fmt::format("{}/{}", path_, ++count_); }

@@ -123,4 +123,14 @@ void JsonWriter::forget_text() {
   state_->buffer.Clear();
 }
 
+void append_json_string(std::string& out, std::string_view text) {
+  if (needs_no_escape(text)) {
+    ((out += '"') += text) += '"';
+    return;
+  }
+  JsonWriter json;
+  json.value(text);
+  out += json.text();
+}
+
 }  // namespace fwk

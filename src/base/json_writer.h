@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace fwk {
@@ -85,5 +86,8 @@ class JsonWriter {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Appends `text` as a JSON string, for the few documents that are too large for JsonWriter's pace.
+void append_json_string(std::string& out, std::string_view text);
 
 }  // namespace fwk

@@ -7,7 +7,9 @@ int main(int argc, char** argv) {
   commands.push_back(dump_syms_command());
   commands.push_back(signature_command());
   commands.push_back(submit_command());
+  commands.push_back(symbolicate_command());
   commands.push_back(symbols_describe_command());
+  commands.push_back(symbols_upload_command());
   commands.push_back(run_program_command());
   commands.push_back(dump_command());
   commands.push_back(id_command());

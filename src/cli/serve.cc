@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/server_options.h"
+#include "cli/symbol_options.h"
 #include "http/listener.h"
 #include "http/routes/routes.h"
 #include "service/log.h"
@@ -32,14 +33,15 @@ UniqueFd become_server() {
 class Serve final : public Command {
  public:
   Usage usage() override {
-    return {"serve", "Run the server: collect, process and search crash reports",
-            "faultwake serve --data /var/lib/faultwake --symbols symbols/",
-            options_.arguments(
-                {{"--listen", &listen_,
-                  "Where to listen; 127.0.0.1:8000 by default, and port 0 picks one", "HOST:PORT"},
-                 {"--symbols", &symbols_, "A folder of symbols; may be repeated", "DIR"},
-                 {"--rules", &rules_, "Socorro's signature lists, to get its exact signatures",
-                  "DIR"}})};
+    return symbol_options_.added_to(
+        {"serve", "Run the server: collect, process and search crash reports",
+         "faultwake serve --data /var/lib/faultwake --symbols symbols/",
+         options_.arguments(
+             {{"--listen", &listen_,
+               "Where to listen; 127.0.0.1:8000 by default, and port 0 picks one", "HOST:PORT"},
+              {"--symbols", &symbols_, "A folder of symbols; may be repeated", "DIR"},
+              {"--rules", &rules_, "Socorro's signature lists, to get its exact signatures",
+               "DIR"}})});
   }
 
   Result<int> run() override {
@@ -47,6 +49,7 @@ class Serve final : public Command {
     if (!listen_.empty()) config.listen = listen_;
     if (!rules_.empty()) config.socorro_rules = rules_;
     config.symbol_folders.insert(config.symbol_folders.begin(), symbols_.begin(), symbols_.end());
+    FWK_CHECK(symbol_options_.apply(config.symbol_search));
     std::optional<http::TlsContext> tls;
     if (!config.tls_key.empty()) {
       FWK_TRY(tls, http::TlsContext::load(config.tls_certificate, config.tls_key));
@@ -71,6 +74,7 @@ class Serve final : public Command {
 
  private:
   ServerOptions options_;
+  SymbolOptions symbol_options_;
   std::string listen_;
   std::vector<std::string> symbols_;
   std::string rules_;

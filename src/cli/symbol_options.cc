@@ -37,7 +37,9 @@ Status SymbolOptions::apply(locate::Options& options) const {
   options.temporary_folder = temporary_folder_;
   options.download_timeout = std::chrono::seconds(std::min(timeout_seconds_, kMost / 1000));
   options.miss_lifetime = std::chrono::seconds(std::min(miss_seconds_, kMost));
-  options.cache_size = std::min(cache_mebibytes_, kMost) << kMebibyteBits;
+  if (cache_mebibytes_ != SymbolOptions().cache_mebibytes_) {  // Or else the configuration says.
+    options.cache_size = std::min(cache_mebibytes_, kMost) << kMebibyteBits;
+  }
   options.uses_local_files = uses_local_files_;
   return {};
 }

@@ -1,6 +1,6 @@
 #include "base/mapped_file.h"
 #include "cli/commands.h"
-#include "debuginfo/elf/elf.h"
+#include "cli/symbol_files.h"
 #include "debuginfo/formats.h"
 #include "locate/debug_file.h"
 
@@ -22,12 +22,7 @@ class SymbolsDescribe final : public Command {
     std::vector<locate::NativeModule> modules;
     if (debuginfo::looks_like_object(file.bytes())) {
       FWK_TRY(const debuginfo::Objects objects, debuginfo::parse_objects(file.bytes(), path_));
-      for (const auto& object : objects) {
-        const debuginfo::Holdings& holds = object->identity.holds;
-        const auto link = debuginfo::elf::supplement_link(*object);
-        modules.push_back({object->identity.module, holds.code, holds.debug_info,
-                           holds.symbol_table, link ? link->id : ""});
-      }
+      for (const auto& object : objects) modules.push_back(native_module_of(*object));
     }
     FWK_CHECK(print(locate::to_json(modules)));
     return 0;

@@ -92,9 +92,15 @@ Status describe(const std::string& path, const std::string& output, const ChildL
   return run_faultwake({"symbols", "describe", "--", path}, output, limits);
 }
 
+Result<std::vector<NativeModule>> modules_of(const std::string& path, const std::string& output,
+                                             const ChildLimits& limits) {
+  FWK_CHECK(describe(path, output, limits));
+  FWK_TRY(const std::string json, read_file(output));
+  return native_modules_in(json);
+}
+
 Status convert(const Conversion& conversion, const std::string& output, const ChildLimits& limits) {
-  std::vector<std::string> words = {"dump-syms"};
-  if (conversion.is_extended) words.emplace_back("--extended");
+  std::vector<std::string> words = {"dump-syms", "--extended"};
   if (!conversion.may_search) words.emplace_back("--no-search");
   if (!conversion.debug_id.empty()) words.push_back("--id=" + conversion.debug_id);
   if (!conversion.name.empty()) words.push_back("--name=" + conversion.name);

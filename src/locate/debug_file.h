@@ -49,6 +49,10 @@ Result<std::vector<NativeModule>> native_modules_in(std::string_view json);
 /// Has that command write to `output`. A file of any other kind holds no modules.
 Status describe(const std::string& path, const std::string& output, const ChildLimits& limits);
 
+/// The modules in a file, by way of a description written to `output`.
+Result<std::vector<NativeModule>> modules_of(const std::string& path, const std::string& output,
+                                             const ChildLimits& limits);
+
 struct Conversion {
   /// The files of one module.
   std::vector<std::string> paths;
@@ -58,8 +62,6 @@ struct Conversion {
   /// Whether the converter may read other files that these name. Not for files from elsewhere.
   bool may_search = false;
   std::vector<std::string> debug_folders;
-  /// Whether to keep the unwind rules that only Faultwake can read.
-  bool is_extended = true;
 };
 
 /// Has `faultwake dump-syms` write to `output`.

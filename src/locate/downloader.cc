@@ -126,10 +126,8 @@ class Downloader::Fetch {
   }
 
   Status add_native(const Download& file, NativeFiles& natives) {
-    const std::string description = scratch_.new_path();
-    FWK_CHECK(describe(file.path, description, options_.converter_limits));
-    FWK_TRY(const std::string json, read_file(description));
-    FWK_TRY(const std::vector<NativeModule> modules, native_modules_in(json));
+    FWK_TRY(const std::vector<NativeModule> modules,
+            modules_of(file.path, scratch_.new_path(), options_.converter_limits));
     if (modules.empty()) return invalid("not a binary or a debug file");
     const auto found = std::ranges::find_if(modules, [&](const NativeModule& native) {
       return is_same_module(module_, native.module);

@@ -119,8 +119,8 @@ Status LocalSearch::take(const std::string& path, const FileStamp& stamp, Expect
     FWK_TRY(start, read_start(plain));
   }
   if (start.is_text || (expect == Expect::kOwnId && contains(base_name(path), ".sym"))) {
-    if (expect != Expect::kOwnId && !is_same_module(module_, start.header.module)) return {};
-    FWK_CHECK(check_claim(module_, start.header.module));
+    if (expect != Expect::kOwnId && !is_wanted(start.header.module)) return {};
+    if (has_id(module_)) FWK_CHECK(check_claim(module_, start.header.module));
     FWK_TRY(Symbols symbols, files_.open(plain));
     findings_.settle(std::move(symbols));
     return {};
@@ -132,8 +132,9 @@ Status LocalSearch::take(const std::string& path, const FileStamp& stamp, Expect
           }));
   FWK_TRY(const std::string json, read_file(description));
   FWK_TRY(const std::vector<NativeModule> modules, native_modules_in(json));
+  if (!has_id(module_) && modules.size() > 1) return invalid("it holds several modules");
   for (const NativeModule& native : modules) {
-    if (!is_same_module(module_, native.module)) continue;
+    if (!is_wanted(native.module)) continue;
     natives_.add(plain, native);
     return {};
   }

@@ -13,7 +13,8 @@ namespace fwk::locate {
 
 inline constexpr std::string_view kSystemDebugFolder = "/usr/lib/debug";
 
-/// One search of this machine's files for one module, whose names are safe.
+/// One search of this machine's files for one module, whose names are safe. One with no id stands
+/// for whichever module a file holds.
 class LocalSearch {
  public:
   LocalSearch(const Options& options, const Cache& cache, OpenFiles& files,
@@ -34,6 +35,9 @@ class LocalSearch {
   enum class Expect { kAnyModule, kOwnName, kOwnId };
 
   bool is_done() const { return findings_.is_settled() || natives_.is_complete(); }
+  bool is_wanted(const stack::Module& found) const {
+    return !has_id(module_) || is_same_module(module_, found);
+  }
   void search_by_ids(const std::string& folder, const std::string& id, Expect expect);
   void search_by_names(const std::string& folder);
   void examine(const std::string& path, Expect expect);

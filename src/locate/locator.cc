@@ -40,7 +40,7 @@ struct Locator::State {
   /// `module` has safe names, and `code_path` is where the report says its binary was.
   Findings search_machine(const stack::Module& module, const std::string& code_path) {
     Findings findings;
-    if (module.debug_id.empty() && module.code_id.empty() && !module.file_id) return findings;
+    if (!has_id(module)) return findings;
     if (!options.upload_folder.empty()) search_uploads(module, findings);
     LocalSearch search(options, cache, files, module, findings);
     for (const std::string& folder : options.folders) {
@@ -76,6 +76,21 @@ Located Locator::find(const stack::Module& module) {
     fetched ? findings.settle(*fetched) : findings.note(fetched.error());
   }
   return findings.result();
+}
+
+Result<Symbols> Locator::open(const std::string& path, std::string_view debug_id) {
+  const stack::Module module = with_safe_names({.debug_id = std::string(debug_id)});
+  if (module.debug_id.empty() && !debug_id.empty())
+    return invalid("'{}' is not a debug id", debug_id);
+  FWK_CHECK(stamp_of(path));
+  Findings findings;
+  LocalSearch search(state_->options, state_->cache, state_->files, module, findings);
+  search.try_file(path);
+  search.finish();
+  const Located located = findings.result();
+  if (located.symbols) return located.symbols;
+  if (!located.problem.empty()) return invalid("{}", located.problem);
+  return invalid("{} holds no symbols{}{}", path, debug_id.empty() ? "" : " of ", debug_id);
 }
 
 void Locator::prefetch(std::span<const stack::Module* const> modules) {

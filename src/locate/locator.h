@@ -80,6 +80,10 @@ class Locator {
   /// Ids may be in any letter case. With no debug id, it goes by the code id or the file id.
   Located find(const stack::Module& module);
 
+  /// The symbols in a file of any kind. `debug_id` may be empty unless it holds several modules.
+  Result<std::shared_ptr<const symbols::SymbolFile>> open(const std::string& path,
+                                                          std::string_view debug_id);
+
   bool has_servers() const;
 
   /// Downloads side by side what `find` would have to download for each of these in turn.

@@ -20,7 +20,7 @@ struct NativeFiles {
     const auto rank = [](const NativeModule& m) {
       return 2 * m.has_debug_info + m.has_symbol_table;
     };
-    if (holds.has_code && !binary) binary = {path, holds};
+    if (holds.has_code && (!binary || rank(holds) > rank(binary->holds))) binary = {path, holds};
     if (rank(holds) > (debug ? rank(debug->holds) : 0)) debug = {path, holds};
   }
 

@@ -12,6 +12,10 @@ namespace fwk::locate {
 /// outside a store, or is no id, is left empty.
 stack::Module with_safe_names(const stack::Module& module);
 
+inline bool has_id(const stack::Module& module) {
+  return !module.debug_id.empty() || !module.code_id.empty() || module.file_id;
+}
+
 /// Whether a file that says it is `found` is the module that was `wanted`, by the best id of that.
 bool is_same_module(const stack::Module& wanted, const stack::Module& found);
 

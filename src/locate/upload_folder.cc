@@ -34,11 +34,20 @@ std::vector<std::string> UploadFolder::aliases(const stack::Module& module) cons
   return links;
 }
 
+std::string UploadFolder::content_alias(std::string_view sha256) const {
+  return fmt::format("{}/sha256-{}", alias_folder(), ascii_lower(sha256));
+}
+
+std::optional<std::string> UploadFolder::debug_id_at(const std::string& link) {
+  std::array<char, 64> target{};
+  const ssize_t size = readlink(link.c_str(), target.data(), target.size());
+  if (size <= 0) return std::nullopt;
+  return std::string(base_name({target.data(), static_cast<size_t>(size)}));
+}
+
 std::optional<std::string> UploadFolder::debug_id_by_alias(const stack::Module& module) const {
   for (const std::string& link : aliases(module)) {
-    std::array<char, 64> target{};
-    const ssize_t size = readlink(link.c_str(), target.data(), target.size());
-    if (size > 0) return std::string(base_name({target.data(), static_cast<size_t>(size)}));
+    if (std::optional<std::string> id = debug_id_at(link)) return id;
   }
   return std::nullopt;
 }
@@ -62,12 +71,11 @@ std::vector<std::string> UploadFolder::symbol_paths(const stack::Module& module)
   return paths;
 }
 
-void UploadFolder::note_use(const std::string& entry) {
+bool UploadFolder::note_use(const std::string& entry) {
   struct stat status{};
-  if (stat(entry.c_str(), &status) == 0 &&
-      age_of(status.st_mtime * 1'000'000'000) > std::chrono::hours(1)) {
-    touch(entry);
-  }
+  if (stat(entry.c_str(), &status) != 0) return false;
+  if (age_of(status.st_mtime * 1'000'000'000) > std::chrono::seconds(1)) touch(entry);
+  return true;
 }
 
 }  // namespace fwk::locate

@@ -18,7 +18,7 @@ class UploadFolder {
   static constexpr std::string_view kBinary = "executable";
   static constexpr std::string_view kConverted = "converted";
 
-  explicit UploadFolder(std::string path) : path_(std::move(path)) {}
+  explicit UploadFolder(const std::string& path) : path_(path + "/v1") {}
 
   const std::string& path() const { return path_; }
 
@@ -30,16 +30,20 @@ class UploadFolder {
 
   /// The links that lead to the module's entry from its other ids.
   std::vector<std::string> aliases(const stack::Module& module) const;
+  /// The link to it from the SHA-256 of a file that was uploaded for it.
+  std::string content_alias(std::string_view sha256) const;
   std::string alias_folder() const { return path_ + "/aliases"; }
 
+  /// The debug id that a link leads to.
+  static std::optional<std::string> debug_id_at(const std::string& link);
   /// The debug id that one of the module's other ids leads to.
   std::optional<std::string> debug_id_by_alias(const stack::Module& module) const;
 
   /// Where the module's symbols may be: an uploaded `.sym` file, and the converted native files.
   std::vector<std::string> symbol_paths(const stack::Module& module) const;
 
-  /// Records that an entry was used, to within an hour.
-  static void note_use(const std::string& entry);
+  /// Records that an entry was used. False if there is none.
+  static bool note_use(const std::string& entry);
 
  private:
   std::string path_;

@@ -3,6 +3,7 @@ faultwake_layer(service
   USES base stack snapshot symbols locate unwind report signature query store
   LINKS static::crypto)
 faultwake_fuzzer(server_text service)
+faultwake_fuzzer(symbol_request service)
 
 # A sanitizer reserves more address space than any limit on a worker's memory allows.
 string(COMPARE NOTEQUAL "${FAULTWAKE_SANITIZE}" "" is_sanitized)

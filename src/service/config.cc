@@ -98,10 +98,12 @@ void read_config(SettingsTable& root, Config& config) {
     table.read("servers", servers);
     for (const std::string& text : servers) {
       const Result<locate::Server> server = locate::Server::parse(text);
-      if (server) config.symbol_servers.push_back(*server);
+      if (server) config.symbol_search.servers.push_back(*server);
       if (!server) table.require(false, "servers", "is wrong: " + server.error().message);
     }
-    table.read("cache_gb", config.symbol_cache_gb, 1, 1 << 20);
+    auto cache_gb = static_cast<int64_t>(config.symbol_search.cache_size >> 30);
+    table.read("cache_gb", cache_gb, 1, 1 << 20);
+    config.symbol_search.cache_size = cache_gb << 30;
     table.read("retry_seconds", config.symbol_retry_seconds, 0.01, 86'400);
   });
   root.table("signatures", [&](SettingsTable& table) {
@@ -122,6 +124,7 @@ void read_config(SettingsTable& root, Config& config) {
   root.table("retention", [&](SettingsTable& table) {
     table.read("days", config.retention_days, 0, 36'500);
     table.read("max_gb", config.retention_gb, 0, 1e9);
+    table.read("symbol_days", config.symbol_retention_days, 0, 36'500);
   });
   root.tables("webhook", [&](SettingsTable& table) { read_webhook(table, config); });
   root.table("spikes", [&](SettingsTable& table) {

@@ -61,8 +61,8 @@ struct Config {
   int64_t memory_limit_mb = 4096;
   double symbol_retry_seconds = 30;
   std::vector<std::string> symbol_folders;
-  std::vector<locate::Server> symbol_servers;
-  int64_t symbol_cache_gb = 20;
+  /// The servers and limits; the service adds the folders.
+  locate::Options symbol_search;
 
   std::string socorro_rules;
   /// Folders of additions to the built-in signature lists, by product; "*" for all others.
@@ -72,6 +72,7 @@ struct Config {
 
   double retention_days = 0;
   double retention_gb = 0;
+  double symbol_retention_days = 0;
 
   std::vector<Webhook> webhooks;
   int64_t spike_minimum = 20;

@@ -8,8 +8,11 @@ namespace fwk::service {
 namespace {
 
 WorkerSetup setup_for(const Config& config, const store::DataFolder& folder) {
-  return {config.json,           config.folder,    config.socorro_rules,
-          config.symbol_folders, folder.symbols(), folder.symbol_cache()};
+  locate::Options symbols = config.symbol_search;
+  symbols.upload_folder = folder.symbols();
+  symbols.folders = config.symbol_folders;
+  symbols.cache_folder = folder.symbol_cache();
+  return {config.json, config.folder, config.socorro_rules, symbols};
 }
 
 }  // namespace
@@ -49,6 +52,8 @@ Service::Service(Config settings, store::Storage opened)
       collector(storage, [this] { dispatcher.wake(); }),
       repair(*storage.catalog, config, worker_setup, dispatcher),
       retention(*storage.catalog, config, indexer),
+      symbols(worker_setup.symbols, config,
+              [this](auto modules) { return repair.symbols_arrived(modules); }),
       reports(storage, config, dispatcher) {
   dispatcher.start(worker_setup, indexer);
 }

@@ -8,6 +8,7 @@
 #include "service/reports.h"
 #include "service/retention.h"
 #include "service/spikes.h"
+#include "service/symbols/symbol_store.h"
 #include "service/triage.h"
 
 namespace fwk::service {
@@ -35,6 +36,7 @@ struct Service {
   Collector collector;
   Repair repair;
   Retention retention;
+  SymbolStore symbols;
   Reports reports;
 };
 

@@ -17,6 +17,8 @@ const Routes& all_routes() {
     add(signature_routes());
     add(sign_in_page_routes());
     add(openapi_routes());
+    add(symbol_download_routes());
+    add(symbol_upload_routes());
     return routes;
   }();
   return all;

@@ -17,5 +17,7 @@ Routes report_routes();
 Routes signature_routes();
 Routes sign_in_page_routes();
 Routes openapi_routes();
+Routes symbol_download_routes();
+Routes symbol_upload_routes();
 
 }  // namespace fwk::http

@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/result.h"
+#include "locate/locator.h"
 #include "stack/module.h"
 #include "store/index.h"
 #include "store/missing_symbols.h"
@@ -23,6 +24,13 @@ inline auto members_of(Error& error) {
 inline auto members_of(stack::Module& module) {
   return std::tie(module.code_file, module.code_id, module.debug_file, module.debug_id,
                   module.file_id);
+}
+inline auto members_of(locate::Server& server) {
+  return std::tie(server.layout, server.url);
+}
+inline auto members_of(locate::Options& options) {
+  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m] = options;  // Fails to compile if one is added.
+  return std::tie(a, b, c, d, e, f, g, h, i, j, k, l, m);
 }
 inline auto members_of(store::Miss& miss) {
   return std::tie(miss.module, miss.problem);

@@ -17,14 +17,11 @@ struct WorkerSetup {
   std::string config_json;
   std::string config_folder;
   std::string socorro_rules;
-  std::vector<std::string> symbol_folders;
-  std::string upload_folder;
-  std::string symbol_cache;
+  locate::Options symbols;
 };
 
 inline auto members_of(WorkerSetup& setup) {
-  return std::tie(setup.config_json, setup.config_folder, setup.socorro_rules, setup.symbol_folders,
-                  setup.upload_folder, setup.symbol_cache);
+  return std::tie(setup.config_json, setup.config_folder, setup.socorro_rules, setup.symbols);
 }
 
 /// All that is derived from one raw report.

@@ -31,15 +31,11 @@ void limit_self(const Config& config) {
 }
 
 locate::Options locator_options(const WorkerSetup& setup, const Config& config) {
-  locate::Options options{.upload_folder = setup.upload_folder,
-                          .folders = setup.symbol_folders,
-                          .servers = config.symbol_servers,
-                          .cache_folder = setup.symbol_cache,
-                          .cache_size = static_cast<uint64_t>(config.symbol_cache_gb) << 30};
+  locate::Options options = setup.symbols;
   // A slow source must cost a report its symbols for now, and not have it set aside.
   const std::chrono::seconds share(std::max(1, static_cast<int>(config.time_limit_seconds / 3)));
-  options.download_timeout = share;
-  options.converter_limits = {share, uint64_t{16} << 30};
+  options.download_timeout = std::min(options.download_timeout, share);
+  options.converter_limits.time = share;
   return options;
 }
 

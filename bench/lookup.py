@@ -1,0 +1,133 @@
+"""Address to function, line and inlines in libjvm, beside LLVM's GSYM and llvm-symbolizer.
+
+Every tool gets the same distinct random code addresses, reads an index that was made beforehand
+(llvm-symbolizer has none), and writes all that it finds as text. Start-up is included. Through
+HTTP, the time runs from sending the first request to reading the last reply.
+"""
+
+import http.client
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from harness import FAULTWAKE, WORK, Job, measure, output_of, report
+from inputs import LIBJVM, debug_file, symbol_file
+
+COUNT = 500_000
+FRAMES_PER_REQUEST = 2000
+TARGETS = {"GSYM": 4, "llvm-symbolizer": 50}
+FOLDER = WORK / "lookup"
+
+
+def pick_addresses(symbols: Path) -> list[int]:
+    with symbols.open(errors="replace") as text:
+        records = (line.replace("FUNC m ", "FUNC ").split() for line in text if line[:5] == "FUNC ")
+        code = [range(int(r[1], 16), int(r[1], 16) + int(r[2], 16)) for r in records]
+    rng = random.Random(1)
+    addresses: dict[int, None] = {}
+    while len(addresses) < COUNT:
+        for function in rng.choices(code, [len(one) for one in code], k=COUNT - len(addresses)):
+            addresses[rng.choice(function)] = None
+    return list(addresses)
+
+
+def written(name: str, text: str) -> Path:
+    (FOLDER / name).write_text(text)
+    return FOLDER / name
+
+
+def line_chains(output: Path) -> list[list[str]]:
+    """For each address in llvm-symbolizer's format, the file's name and line of each call."""
+    answers = output.read_text(errors="replace").strip().split("\n\n")
+    return [
+        [":".join(place.rpartition("/")[2].split(":")[:2]) for place in answer.split("\n")[1::2]]
+        for answer in answers
+    ]
+
+
+def time_requests(url: str, token: str, bodies: list[bytes]) -> float:
+    """With one connection for each core."""
+
+    def send(share: list[bytes]) -> None:
+        connection = http.client.HTTPConnection(urlsplit(url).netloc)
+        buffer = bytearray(16 << 20)
+        for body in share:
+            connection.request("POST", "/symbolicate/v5", body, {"Auth-Token": token})
+            reply = connection.getresponse()
+            size = reply.readinto(buffer)
+            assert reply.status == 200 and buffer.find(b":true}", size - 20, size) > 0
+        connection.close()
+
+    cores = len(os.sched_getaffinity(0))
+    start = time.perf_counter()
+    with ThreadPoolExecutor(cores) as pool:
+        list(pool.map(send, [bodies[i::cores] for i in range(cores)]))
+    return time.perf_counter() - start
+
+
+def time_http(symbols: Path, addresses: list[int]) -> float:
+    module = [symbols.parent.parent.name, symbols.parent.name]
+    frames = [[0, address] for address in addresses]
+    bodies = [
+        json.dumps({"memoryMap": [module], "stacks": [frames[i : i + FRAMES_PER_REQUEST]]}).encode()
+        for i in range(0, len(frames), FRAMES_PER_REQUEST)
+    ]
+    data = FOLDER / "data"
+    shutil.rmtree(data, ignore_errors=True)
+    token = output_of(FAULTWAKE, "token", "create", "--data", data, "--role", "developer").strip()
+    serve = [str(FAULTWAKE), "serve", "--data", str(data), "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            assert server.stdout
+            url = server.stdout.readline().decode().split()[-1]
+            os.environ["FAULTWAKE_TOKEN"] = token
+            output_of(FAULTWAKE, "symbols", "upload", "--url", url, symbols)
+            time_requests(url, token, bodies[:1])  # Builds the index.
+            return statistics.median(time_requests(url, token, bodies) for _ in range(5))
+        finally:
+            server.terminate()
+
+
+def main() -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    dwarf, symbols = debug_file(LIBJVM), symbol_file(LIBJVM)
+    gsym = FOLDER / f"{symbols.parent.name}.gsym"
+    if not gsym.exists():
+        output_of("llvm-gsymutil-19", "--quiet", f"--convert={dwarf}", f"--out-file={gsym}")
+    addresses = pick_addresses(symbols)
+    plain = written("addresses", "".join(f"{address:#x}\n" for address in addresses))
+    with_file = written("for-gsym", "".join(f"{address:#x} {gsym}\n" for address in addresses))
+
+    ours, truth = FOLDER / "ours", FOLDER / "llvm"
+    cache = {"XDG_CACHE_HOME": str(FOLDER / "cache")}
+    symbolicate: list[str | Path] = [FAULTWAKE, "symbolicate", symbols]
+    jobs = {
+        "GSYM": Job(["llvm-gsymutil-19", "--addresses-from-stdin"], with_file),
+        "llvm-symbolizer": Job(["llvm-symbolizer-19", f"--obj={dwarf}"], plain, truth),
+        "faultwake symbolicate": Job(symbolicate, plain, environment=cache),
+    }
+    seconds = {name: measure(job).seconds for name, job in jobs.items()}
+    seconds["HTTP"] = time_http(symbols, addresses)
+    for name, time_taken in seconds.items():
+        print(f"  {name}: {COUNT / time_taken:,.0f} addresses a second")
+    for route in ["faultwake symbolicate", "HTTP"]:
+        for peer, target in TARGETS.items():
+            report(f"{route}, beside {peer}", seconds[peer] / seconds[route], target)
+
+    measure(Job(symbolicate, plain, ours, cache), most_runs=0)
+    same = sum(a == b for a, b in zip(line_chains(ours), line_chains(truth), strict=True))
+    print(f"  {same / COUNT:.3%} have llvm-symbolizer's files and lines, inlined calls included")
+    if same < 0.999 * COUNT:
+        sys.exit(f"too many answers differ: compare {ours} with {truth}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+// The ways out for symbols: Breakpad's and Microsoft's layouts, debuginfod, and symbolication.
+
+#include "base/text.h"
+#include "http/routes/routes.h"
+#include "locate/store_layout.h"
+#include "service/symbols/symbolication.h"
+
+namespace fwk::http {
+namespace {
+
+using locate::UploadFolder;
+
+constexpr uint64_t kLargestSymbolicationBody = 32 << 20;
+
+Result<Response> symbol_file_response(const std::optional<std::string>& path, std::string type) {
+  if (!path) return error(ErrorKind::kNotFound, "there is no such symbol file");
+  return file_response(*path, std::move(type));
+}
+
+Result<Response> native_response(service::Service& service, const stack::Module& module,
+                                 std::string_view kind) {
+  return symbol_file_response(service.symbols.native_file(module, kind),
+                              "application/octet-stream");
+}
+
+/// A client that knows only the code id learns the debug file and id from where it is sent.
+Result<Response> get_text(service::Service& service, const std::string& file,
+                          const std::string& id) {
+  constexpr std::string_view kType = "text/plain; charset=utf-8";
+  std::optional<std::string> path = service.symbols.text_file({.debug_file = file, .debug_id = id});
+  if (path) return file_response(*path, std::string(kType));
+  path = service.symbols.text_file({.code_file = file, .code_id = id});
+  if (!path) return symbol_file_response(path, "");
+  FWK_TRY(const locate::FileStart start, locate::read_start(*path));
+  const stack::Module& found = start.header.module;
+  if (!service.symbols.text_file(found)) return file_response(*path, std::string(kType));
+  const std::string target =
+      fmt::format("../../{}/{}/{}", url_escape(found.debug_file), found.debug_id,
+                  url_escape(locate::sym_file_name(found.debug_file)));
+  return Response{.status = 302, .content_type = "text/plain", .headers = {{"Location", target}}};
+}
+
+/// By a key of .NET's Simple Symbol Query Protocol, which pads a build id to 20 bytes.
+Result<Response> get_by_query_key(service::Service& service, std::string_view key) {
+  const std::string_view kind =
+      contains(key, "-sym-") ? UploadFolder::kDebugFile : UploadFolder::kBinary;
+  std::string id(key.substr(key.rfind('-') + 1));
+  while (id.ends_with("00") && !service.symbols.native_file({.code_id = id}, kind)) {
+    id.resize(id.size() - 2);
+  }
+  return native_response(service, {.code_id = id}, kind);
+}
+
+Result<Response> get_symbol_file(service::Service& service, Request& request) {
+  const std::string& file = request.captures["file"];
+  const std::string& id = request.captures["id"];
+  const std::string name = ascii_lower(request.captures["name"]);
+  if (name.ends_with(".sym")) return get_text(service, file, id);
+  if (name != ascii_lower(file)) return symbol_file_response(std::nullopt, "");
+  if (id.starts_with("elf-buildid-") || id.starts_with("mach-uuid-"))
+    return get_by_query_key(service, id);
+  if (name.ends_with(".pdb") || id.size() > 32) {
+    return native_response(service, {.debug_id = id}, UploadFolder::kDebugFile);
+  }
+  return native_response(service, {.code_file = file, .code_id = id}, UploadFolder::kBinary);
+}
+
+Result<Response> get_by_build_id(service::Service& service, Request& request) {
+  const std::string& kind = request.captures["kind"];
+  if (kind != UploadFolder::kDebugFile && kind != UploadFolder::kBinary) {
+    return error(ErrorKind::kNotFound, "only debuginfo and executable are served");
+  }
+  FWK_TRY(Response response, native_response(service, {.code_id = request.captures["id"]}, kind));
+  response.headers = {{"X-DEBUGINFOD-SIZE", std::to_string(response.file->size)}};
+  return response;
+}
+
+template <int kVersion>
+Result<Response> symbolicate(service::Service& service, Request& request) {
+  FWK_TRY(std::string body, request.body->read_all(SIZE_MAX, "the body"));
+  auto jobs = service::parse_symbolication_request(std::move(body));
+  if (jobs && kVersion == 4 && jobs->size() != 1) jobs = invalid("v4 takes one job");
+  if (!jobs) {
+    const auto members = [&](JsonWriter& json) {
+      json.member("error", jobs.error().message);
+      json.member("title", jobs.error().message);  // Where Eliot's clients look.
+    };
+    return json_object(members, status_for(jobs.error()));
+  }
+  locate::Locator& locator = service.symbols.locator();
+  return Response{.body = kVersion == 4 ? symbolicate_v4(jobs->front(), locator)
+                                        : symbolicate_v5(*jobs, locator)};
+}
+
+}  // namespace
+
+Routes symbol_download_routes() {
+  return {
+      {"GET", "/symbols/{file}/{id}/{name}", Access::kViewer, get_symbol_file,
+       "A symbol file or binary, in Breakpad's or Microsoft's layout"},
+      {"GET", "/buildid/{id}/{kind...}", Access::kViewer, get_by_build_id,
+       "The debuginfo or executable of a build id, as debuginfod gives it"},
+      {"POST", "/symbolicate/v4", Access::kViewer, symbolicate<4>, "The functions at addresses", "",
+       "memoryMap:array stacks:array", kLargestSymbolicationBody},
+      {"POST", "/symbolicate/v5", Access::kViewer, symbolicate<5>,
+       "The functions, lines and inlined calls at addresses", "", "jobs:array",
+       kLargestSymbolicationBody},
+  };
+}
+
+}  // namespace fwk::http

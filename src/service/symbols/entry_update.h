@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "locate/upload_folder.h"
+#include "service/symbols/batch.h"
+
+namespace fwk::service {
+
+/// What came of one uploaded file.
+struct SymbolReceipt {
+  enum class Fate {
+    kStored,
+    kUnchanged,  ///< The store had these very bytes.
+    kPoorer,     ///< The store has a file that tells more.
+  };
+
+  std::string name;
+  stack::Module module;
+  Fate fate = Fate::kStored;
+};
+
+/// What the native file in one of an entry's places holds; none if the place is empty.
+std::optional<locate::NativeModule> native_at(const std::string& path);
+
+/// What a batch does to the entry of one debug id. Planning does all that can fail for a file's
+/// fault, and changes nothing. Nobody else may change the entry meanwhile.
+class EntryUpdate {
+ public:
+  EntryUpdate(const locate::UploadFolder& folder, SymbolBatch& batch, const std::string& debug_id)
+      : folder_(folder), batch_(batch), entry_(folder.entry(debug_id)), debug_id_(debug_id) {}
+
+  void add(const StagedFile& file) { files_.push_back(&file); }
+
+  Status plan(const ChildLimits& limits);
+
+  /// Puts the files on disk under their names, and adds a receipt for each.
+  Status apply(std::vector<SymbolReceipt>& receipts);
+
+ private:
+  Status plan_text(const StagedFile& file);
+  Status plan_natives(const ChildLimits& limits);
+  std::optional<std::string> find_supplement(const std::string& build_id) const;
+  Status link_here(const std::string& link);
+
+  const locate::UploadFolder& folder_;
+  SymbolBatch& batch_;
+  const std::string entry_;
+  const std::string debug_id_;
+  std::vector<const StagedFile*> files_;
+  /// By name in the entry, the path of what is to be there.
+  std::map<std::string, std::string, std::less<>> changes_;
+  std::map<const StagedFile*, SymbolReceipt::Fate> fates_;
+  /// Its files are then not counted as known, so that sending them again converts them again.
+  bool lacks_supplement_ = false;
+};
+
+}  // namespace fwk::service

@@ -1,0 +1,173 @@
+#include "service/symbols/symbol_store.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/atomic_file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "locate/cache.h"
+#include "locate/store_layout.h"
+#include "service/log.h"
+
+namespace fwk::service {
+namespace {
+
+using Days = std::chrono::duration<double, std::chrono::days::period>;
+
+locate::Options for_bulk_lookups(locate::Options sources) {
+  sources.depth = symbols::IndexDepth::kLines;
+  return sources;
+}
+
+/// None if there is nothing at `path`, or only a link to nothing.
+std::optional<Days> unused_time(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return locate::age_of(status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec);
+}
+
+}  // namespace
+
+/// The sole right to change some entries. They are taken all at once, so none waits in a circle.
+class SymbolStore::Claim {
+ public:
+  Claim(SymbolStore& store, std::set<std::string> ids) : store_(store), ids_(std::move(ids)) {
+    std::unique_lock lock(store_.mutex_);
+    const auto is_taken = [&](const std::string& id) { return store_.claimed_.contains(id); };
+    store_.released_.wait(lock, [&] { return std::ranges::none_of(ids_, is_taken); });
+    store_.claimed_.insert(ids_.begin(), ids_.end());
+  }
+  Claim(const Claim&) = delete;
+  ~Claim() {
+    const std::lock_guard lock(store_.mutex_);
+    for (const std::string& id : ids_) store_.claimed_.erase(id);
+    store_.released_.notify_all();
+  }
+
+ private:
+  SymbolStore& store_;
+  const std::set<std::string> ids_;
+};
+
+SymbolStore::SymbolStore(const locate::Options& sources, const Config& config, OnArrival on_arrival)
+    : config_(config),
+      sources_(sources),
+      folder_(sources.upload_folder),
+      on_arrival_(std::move(on_arrival)),
+      locator_(for_bulk_lookups(sources)) {
+  remove_tree(incoming_folder());  // What was arriving when the server last stopped.
+  if (config.symbol_retention_days == 0) return;
+  const auto tenth =
+      std::chrono::ceil<std::chrono::milliseconds>(Days(config.symbol_retention_days / 10));
+  retention_.emplace(
+      "remove unused symbols",
+      std::clamp<std::chrono::milliseconds>(tenth, std::chrono::seconds(1), std::chrono::hours(1)),
+      [this](const std::stop_token& stop) { return remove_unused(stop); });
+}
+
+Result<SymbolBatch> SymbolStore::begin_batch() const {
+  FWK_CHECK(make_folders(folder_.alias_folder(), Durability::kCached));
+  FWK_TRY(ScratchFolder scratch, ScratchFolder::create_in(incoming_folder()));
+  return SymbolBatch(std::move(scratch), config_.reserve_mb << 20, sources_.converter_limits);
+}
+
+Result<std::vector<SymbolReceipt>> SymbolStore::commit(SymbolBatch& batch) {
+  std::set<std::string> ids;
+  std::map<std::string, EntryUpdate> updates;
+  bool has_natives = false;
+  for (const StagedFile& file : batch.files()) {
+    const std::string& id = *ids.insert(file.holds.module.debug_id).first;
+    updates.try_emplace(id, folder_, batch, id).first->second.add(file);
+    has_natives = has_natives || !file.text;
+  }
+  const Claim claim(*this, std::move(ids));
+  {
+    const auto release = [](std::counting_semaphore<>* turn) { turn->release(); };
+    if (has_natives) converters_.acquire();
+    const std::unique_ptr<std::counting_semaphore<>, decltype(release)> turn(
+        has_natives ? &converters_ : nullptr);
+    for (auto& [id, update] : updates) FWK_CHECK(update.plan(sources_.converter_limits));
+  }
+  std::vector<SymbolReceipt> receipts;
+  for (auto& [id, update] : updates) FWK_CHECK(update.apply(receipts));
+  for (const std::string& folder :
+       {folder_.alias_folder(), folder_.path(), sources_.upload_folder}) {
+    FWK_CHECK(sync_folder(folder));
+  }
+
+  // Unchanged files too: this may be the retry of an upload that failed just here.
+  std::vector<stack::Module> arrived;
+  arrived.reserve(receipts.size());
+  for (const SymbolReceipt& receipt : receipts) arrived.push_back(receipt.module);
+  FWK_CHECK(on_arrival_(arrived));
+  return receipts;
+}
+
+bool SymbolStore::has_content(std::string_view sha256) const {
+  return from_hex(sha256) && locate::UploadFolder::note_use(folder_.content_alias(sha256));
+}
+
+std::optional<std::string> SymbolStore::text_file(const stack::Module& module) {
+  const stack::Module safe = locate::with_safe_names(module);
+  std::vector<std::string> paths = folder_.symbol_paths(safe);
+  std::erase_if(paths, [](const std::string& path) { return !stamp_of(path); });
+  if (!paths.empty()) {
+    locate::UploadFolder::note_use(parent_folder(paths[0]));
+    if (paths.size() == 1) return paths[0];
+    const auto contents = [&](const std::string& path) {
+      const auto file = symbols::SymbolFile::open(path, locate::Cache(sources_).index_folder());
+      return file ? (*file)->contents() : symbols::Contents();
+    };
+    return *std::ranges::min_element(paths, locate::is_richer, contents);
+  }
+  const std::optional<std::string> relative = locate::breakpad_path(safe);
+  for (const std::string& folder : sources_.folders) {
+    if (relative && stamp_of(folder + "/" + *relative)) return folder + "/" + *relative;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> SymbolStore::native_file(const stack::Module& module,
+                                                    std::string_view kind) const {
+  const stack::Module safe = locate::with_safe_names(module);
+  const auto id = safe.debug_id.empty() ? folder_.debug_id_by_alias(safe) : safe.debug_id;
+  if (!id) return std::nullopt;
+  std::string path = fmt::format("{}/{}", folder_.entry(*id), kind);
+  if (!stamp_of(path)) return std::nullopt;
+  locate::UploadFolder::note_use(folder_.entry(*id));
+  return path;
+}
+
+Status SymbolStore::remove_unused(const std::stop_token& stop) {
+  const Result<std::vector<std::string>> names = list_folder(folder_.path());
+  if (!names) return names.error().kind == ErrorKind::kNotFound ? Status() : names.error();
+  const auto has_lapsed = [&](const std::string& id) {
+    return unused_time(folder_.entry(id)) > Days(config_.symbol_retention_days);
+  };
+  std::set<std::string> ids;
+  for (const std::string& name : *names) {
+    if (stack::normal_debug_id(name) == name && has_lapsed(name)) ids.insert(name);
+  }
+  if (ids.empty()) return {};
+
+  const Claim claim(*this, ids);
+  std::erase_if(ids, std::not_fn(has_lapsed));
+  // The links go first, so that no file counts as known once it is gone.
+  FWK_TRY(const std::vector<std::string> links, list_folder(folder_.alias_folder()));
+  for (const std::string& name : links) {
+    const std::string link = folder_.alias_folder() + "/" + name;
+    if (ids.contains(locate::UploadFolder::debug_id_at(link).value_or(""))) unlink(link.c_str());
+  }
+  for (const std::string& id : ids) {
+    if (stop.stop_requested()) break;
+    remove_tree(folder_.entry(id));
+    log(Level::kInfo, "removed unused symbols", {{"debug_id", id}});
+  }
+  return {};
+}
+
+}  // namespace fwk::service
