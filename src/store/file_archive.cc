@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,6 +11,8 @@
 
 namespace fwk::store {
 namespace {
+
+constexpr const char* kPartial = ".partial";
 
 class FileArchive final : public Archive {
  public:
@@ -28,9 +31,17 @@ class FileArchive final : public Archive {
 
   Status put_processed(std::string_view id, std::string_view packed) override {
     const std::string path = archived_path(processed_, id);
-    if (write_file(path, as_bytes(packed), Durability::kCached)) return {};
-    FWK_CHECK(make_folders(parent_folder(path), Durability::kCached));
-    return write_file(path, as_bytes(packed), Durability::kCached);
+    // What a kill leaves under this name is found again by the next write, or by `remove`.
+    const std::string partial = path + kPartial;
+    const auto create = [&] {
+      return UniqueFd(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+    };
+    UniqueFd file = create();
+    if (!file && make_folders(parent_folder(path), Durability::kCached)) file = create();
+    if (!file) return errno_error("cannot create", path);
+    FWK_CHECK(write_all(file.get(), as_bytes(packed), path));
+    return rename(partial.c_str(), path.c_str()) == 0 ? Status()
+                                                      : errno_error("cannot write", path);
   }
 
   Result<std::string> processed(std::string_view id) override {
@@ -38,7 +49,8 @@ class FileArchive final : public Archive {
   }
 
   Status remove(std::string_view id) override {
-    for (const std::string& path : {archived_path(raw_, id), archived_path(processed_, id)}) {
+    const std::string processed = archived_path(processed_, id);
+    for (const std::string& path : {archived_path(raw_, id), processed, processed + kPartial}) {
       if (unlink(path.c_str()) != 0 && errno != ENOENT) return errno_error("cannot remove", path);
     }
     return {};

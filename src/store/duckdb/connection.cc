@@ -154,11 +154,14 @@ Result<Database> open_database(const std::string& folder, const std::string& pat
   Owned<duckdb_config, &Api::destroy_config> config;
   api.create_config(&config.handle);
   const std::string threads = std::to_string(core_count());
-  for (const auto& [name, value] : {std::pair<const char*, const char*>{"threads", threads.c_str()},
-                                    {"autoload_known_extensions", "false"},
-                                    {"autoinstall_known_extensions", "false"},
-                                    {"storage_compatibility_version", "latest"},
-                                    {"memory_limit", "1GB"}}) {
+  for (const auto& [name, value] :
+       {std::pair<const char*, const char*>{"threads", threads.c_str()},
+        {"autoload_known_extensions", "false"},
+        {"autoinstall_known_extensions", "false"},
+        {"storage_compatibility_version", "latest"},
+        // Counting by a shared row's number then indexes an array, with no hashing.
+        {"perfect_ht_threshold", "17"},
+        {"memory_limit", "1GB"}}) {
     if (api.set_config(config.handle, name, value) != DuckDBSuccess) return duckdb_failure(name);
   }
   duckdb_database handle = nullptr;

@@ -94,11 +94,20 @@ class Aggregator {
     return {};
   }
 
+  /// The count and weight of all that matched, if an aggregation has seen them on its way.
+  std::optional<Row> totals;
+
  private:
+  /// Finding them costs a pass over the groups, which is less than another over the events.
+  bool gives_totals() const {
+    return !totals && path_.size() == 1 && path_[0]->kind != Kind::kCardinality;
+  }
+
   Status fill_one(size_t position, const Parents& parents) {
     const Aggregation& aggregation = *path_.back();
     const size_t depth = path_.size() - 1;
     FWK_TRY(Rows rows, count(parents));
+    if (gives_totals() && !rows.empty()) totals = Row{{rows[0].cells.at(3), rows[0].cells.at(4)}};
     buckets_ += std::ssize(rows);
     if (buckets_ > query::kMaxBuckets) {
       return invalid("the answer has over {} buckets: ask for fewer or wider ones",
@@ -153,6 +162,11 @@ class Aggregator {
     std::string sql = fmt::format(
         "SELECT {}count(*) AS n, sum(e.weight) AS w FROM events e WHERE {} GROUP BY ALL", keys,
         statement.where(search_.filters));
+    if (gives_totals()) {
+      sql = fmt::format(
+          "SELECT *, CAST(sum(n) OVER () AS BIGINT) AS all_n, sum(w) OVER () AS all_w FROM ({})",
+          sql);
+    }
     for (size_t i = 0; const auto& [term, join] : terms_and_joins) {
       sql = fmt::format("SELECT g.*, {} AS t{} FROM ({}) g{}", term, i++, sql, join);
     }
@@ -175,9 +189,15 @@ class Aggregator {
       return statement.run(connection_, fmt::format("SELECT {}count(DISTINCT t{}) {} GROUP BY ALL",
                                                     outer, depth, from));
     }
+    // Signatures are stored once, so each of their groups has a term of its own already.
+    const bool is_grouped = depth == 0 && path_[0]->field.home == query::Home::kSignature;
     std::string sql =
-        fmt::format("SELECT {0}t{1}, CAST(sum(n) AS BIGINT) AS n, sum(w) AS w {2} GROUP BY {0}t{1}",
-                    outer, depth, from);
+        is_grouped
+            ? fmt::format("SELECT t0, n, w{} {}", gives_totals() ? ", all_n, all_w" : "", from)
+            : fmt::format(
+                  "SELECT {0}t{1}, CAST(sum(n) AS BIGINT) AS n, sum(w) AS w{2} {3} GROUP BY "
+                  "{0}t{1}",
+                  outer, depth, gives_totals() ? ", max(all_n), max(all_w)" : "", from);
     const bool is_terms = path_.back()->kind == Kind::kTerms;
     const std::string order = fmt::format("ORDER BY {}t{}", is_terms ? "w DESC, " : "", depth);
     sql = fmt::format("SELECT * FROM ({})", sql);
@@ -200,17 +220,22 @@ class Aggregator {
 Result<query::Results> run_search(Connection& connection, const query::Search& search) {
   FWK_CHECK(connection.run("BEGIN"));
   query::Results results;
-  Statement totals;
-  FWK_TRY(const Rows total,
-          totals.run(connection, "SELECT count(*), sum(e.weight) FROM events e WHERE " +
-                                     totals.where(search.filters)));
-  results.total = total.at(0).integer(0);
-  results.weight = total.at(0).number(1);
+  Aggregator aggregator(connection, search);
+  FWK_CHECK(aggregator.fill(search.aggregations, {{{}, &results.facets}}));
+  if (!aggregator.totals) {
+    Statement counting;
+    FWK_TRY(const Rows rows,
+            counting.run(connection, "SELECT count(*), sum(e.weight) FROM events e WHERE " +
+                                         counting.where(search.filters)));
+    aggregator.totals = rows.at(0);
+  }
+  results.total = aggregator.totals->integer(0);
+  results.weight = aggregator.totals->number(1);
   if (search.limit > 0 && results.total > search.offset) {
     FWK_TRY(Rows hits, find_hits(connection, search));
     for (Row& hit : hits) results.hits.push_back(std::move(hit.cells));
   }
-  FWK_CHECK(Aggregator(connection, search).fill(search.aggregations, {{{}, &results.facets}}));
+
   return results;
 }
 
