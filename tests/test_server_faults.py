@@ -55,7 +55,7 @@ def test_every_acknowledged_report_survives_kills_and_counts_once(serve, shop_sy
     assert server.signatures() == {"shop::pay": len(acknowledged)}
     assert all_ids(server) == sorted(acknowledged)
     assert sorted(path.name for path in server.data.glob("raw/*/*/*")) == sorted(acknowledged)
-    assert sorted(p.name for p in server.data.glob("derived/processed/*/*/[!.]*")) == sorted(
+    assert sorted(p.name for p in server.data.glob("derived/processed/*/*/*")) == sorted(
         acknowledged
     )
 

@@ -188,7 +188,8 @@ def test_idle_and_slow_connections_do_not_stop_intake(serve):
     server = serve(prefix=["prlimit", "--nofile=200"])
     before = server.memory_mib()
     idle = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(120)]
-    head = f"POST /submit HTTP/1.1\r\nContent-Type: {FORM['Content-Type']}\r\nContent-Length: 999\r\n\r\n-"
+    head = "POST /submit HTTP/1.1\r\nContent-Length: 999\r\n"
+    head += f"Content-Type: {FORM['Content-Type']}\r\n\r\n-"
     for number, connection in enumerate(idle):
         connection.sendall(head.encode()[: number * 2])
     assert server.submit(DUMP)

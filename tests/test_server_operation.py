@@ -43,7 +43,8 @@ def test_a_schema_change_applies_to_stored_reports(server):
     assert "Level" not in server.raw(crash_id, "viewer")
     server.settle()
     server.config.write_text(
-        "[annotations]\nLevel = { type = 'integer', public = true }\nTotalPhysicalMemory.public = false"
+        "[annotations]\nLevel = { type = 'integer', public = true }\n"
+        "TotalPhysicalMemory.public = false"
     )
     server.restart()
     assert server.search(Level=">5", role="viewer")["total"] == 1

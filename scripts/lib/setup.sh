@@ -145,3 +145,10 @@ unpack_package_list() {
     [ ! -e "$folder$(readlink "$link")" ] || ln -sfnr "$folder$(readlink "$link")" "$link"
   done < <(find "$folder/" -type l -lname '/*' -print0)
 }
+
+# Debian has no OpenSearch, and conda-forge does. Without micromamba the peer is left out.
+install_opensearch() {
+  [ ! -x "$DEPS/opensearch/bin/opensearch" ] && command -v micromamba >/dev/null || return 0
+  say "downloading OpenSearch, a peer"
+  micromamba create --quiet --yes --prefix "$DEPS/opensearch" --channel conda-forge opensearch=3.5.0 >&2
+}

@@ -1,0 +1,144 @@
+"""Starts a server, and loads it or a peer with uploads."""
+
+import http.client
+import itertools
+import json
+import os
+import resource
+import socket
+import struct
+import subprocess
+import tempfile
+import time
+import urllib.parse
+import urllib.request
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness import FAULTWAKE, WORK, output_of
+
+BOUNDARY = b"---MultipartBoundary-7d9a8c1e5b---"
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder on the same disk as the other inputs, since the system's may be in memory."""
+    WORK.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=WORK) as folder:
+        yield Path(folder)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def ask(port: int, method: str, path: str, body: bytes = b"", token: str = "") -> Any:
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600)
+    connection.request(
+        method, path, body, {"Content-Type": "application/json", "Auth-Token": token}
+    )
+    reply = connection.getresponse()
+    text = reply.read()
+    connection.close()
+    assert reply.status == 200, text[:500]
+    return json.loads(text)
+
+
+@dataclass(frozen=True)
+class Server:
+    pid: int
+    port: int
+    token: str
+    start_seconds: float
+
+    def get(self, path: str, query: Mapping[str, object] | None = None) -> Any:
+        text = urllib.parse.urlencode(query or {}, doseq=True)
+        return ask(self.port, "GET", f"{path}?{text}", token=self.token)
+
+    def settle(self) -> None:
+        while any(self.get("/api/v1/status")["queue"].values()):
+            time.sleep(0.05)
+
+    def processes(self) -> list[int]:
+        lists = Path(f"/proc/{self.pid}/task").glob("*/children")
+        return [self.pid, *(int(pid) for path in lists for pid in path.read_text().split())]
+
+    def memory_mib(self) -> float:
+        """Resident, summed over its processes."""
+        pages = sum(int(Path(f"/proc/{p}/statm").read_text().split()[1]) for p in self.processes())
+        return pages * resource.getpagesize() / 2**20
+
+    def cpu_seconds(self) -> float:
+        stats = (Path(f"/proc/{pid}/stat").read_text().split() for pid in self.processes())
+        return sum(int(stat[13]) + int(stat[14]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+
+
+@contextmanager
+def serving(data: Path, *arguments: str | Path) -> Iterator[Server]:
+    command = [FAULTWAKE, "serve", "--data", data, "--listen", "127.0.0.1:0", *arguments]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            assert process.stdout
+            port = int(process.stdout.readline().rsplit(b":", 1)[1])
+            urllib.request.urlopen(f"http://127.0.0.1:{port}/healthz").close()
+            ready = time.perf_counter() - start
+            token = output_of(FAULTWAKE, "token", "create", "--data", data, "--role", "admin")
+            yield Server(process.pid, port, token.strip(), ready)
+        finally:
+            process.terminate()
+
+
+_numbers = itertools.count(1)
+
+
+def request_pieces(method: str, dump: bytes) -> list[bytes | memoryview]:
+    """An upload like no other: it has its own annotation, and its dump its own checksum field."""
+    number = next(_numbers)
+    start = b'--%s\r\nContent-Disposition: form-data; name="%%s"' % BOUNDARY
+    fields = {b"prod": b"Shop", b"ver": b"1.0", b"guid": b"%d" % number}
+    front = b"".join(start % name + b"\r\n\r\n%s\r\n" % value for name, value in fields.items())
+    front += start % b"upload_file_minidump" + b'; filename="a.dmp"\r\n\r\n'
+    front += dump[:16] + struct.pack("<I", number)
+    back = b"\r\n--%s--\r\n" % BOUNDARY
+    path = "/submit" if method == "POST" else f"/{number}"
+    head = (
+        f"{method} {path} HTTP/1.1\r\nHost: localhost\r\n"
+        f"Content-Type: multipart/form-data; boundary={BOUNDARY.decode()}\r\n"
+        f"Content-Length: {len(front) + len(dump) - 20 + len(back)}\r\n\r\n"
+    )
+    return [head.encode() + front, memoryview(dump)[20:], back]
+
+
+def upload(
+    port: int, dumps: Sequence[bytes], seconds: float, rate: float = 0, method: str = "POST"
+) -> dict[str, float]:
+    """Sends from 32 clients, as fast as they can or at `rate`. Gives each answer's start time."""
+    started: dict[str, float] = {}
+    turns = itertools.count()
+    first = time.perf_counter()
+
+    def client() -> None:
+        with socket.create_connection(("127.0.0.1", port)) as connection:
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            for turn in turns:
+                # A late client is timed from when it was due, so that a stall is not hidden.
+                due = first + turn / rate if rate else time.perf_counter()
+                if due > first + seconds:
+                    return
+                if rate:
+                    time.sleep(max(0, due - time.perf_counter()))
+                connection.sendmsg(request_pieces(method, dumps[turn % len(dumps)]))
+                reply = connection.recv(4096)
+                assert reply.startswith(b"HTTP/1.1 20"), reply
+                started[reply.partition(b"CrashID=bp-")[2].strip().decode() or str(turn)] = due
+
+    with ThreadPoolExecutor(32) as pool:
+        for done in [pool.submit(client) for _ in range(32)]:
+            done.result()
+    return started

@@ -1,0 +1,57 @@
+#include "service/process/managed_trace.h"
+
+#include <gtest/gtest.h>
+
+namespace fwk::service {
+namespace {
+
+std::string public_text(std::string_view trace) {
+  return parse_managed_trace(trace).value_or(ManagedTrace()).text;
+}
+
+TEST(ManagedTrace, ReadsJavaUpToItsCause) {
+  EXPECT_EQ(
+      public_text("Exception in thread \"main\" a.Bad$Inner: one\r\ntwo\r\n"
+                  "\tat java.base/java.util.Map.get(Native Method)\r\n\tat a.B.<init>(B.kt:7)\r\n"
+                  "Caused by: a.Worse: three\r\n\tat a.C.d(C.java:1)\r\n"),
+      "a.Bad$Inner\n\tat java.base/java.util.Map.get(Native Method)\n\tat a.B.<init>(B.kt:7)");
+}
+
+TEST(ManagedTrace, ReadsDotNetsOutermostException) {
+  EXPECT_EQ(
+      public_text("Unhandled exception. System.Exception: one\n ---> System.IO.IOException: two\n"
+                  "   at Shop.Disk.Read()\n   --- End of inner exception stack trace ---\n"
+                  "   at Shop.Cart.Pay(Int32 sum) in C:\\Users\\ada\\Cart.cs:line 12\n"
+                  "   at Shop.Program.Main(String[] args)\n"),
+      "System.Exception\n\tat Shop.Cart.Pay(Cart.cs:12)\n\tat Shop.Program.Main()");
+}
+
+TEST(ManagedTrace, ReadsV8WithoutFoldersOrQueries) {
+  EXPECT_EQ(
+      public_text("TypeError: one\n    at Cart.pay (https://shop.example/app.js?user=ada:10:3)\n"
+                  "    at async /home/ada/main.js:2:1"),
+      "TypeError\n\tat Cart.pay(app.js:10)\n\tat <anonymous>(main.js:2)");
+}
+
+TEST(ManagedTrace, ReadsPythonsLastException) {
+  EXPECT_EQ(
+      public_text(
+          "Traceback (most recent call last):\n  File \"a.py\", line 1, in first\nKeyError: 1\n\n"
+          "During handling of the above exception, another exception occurred:\n\n"
+          "Traceback (most recent call last):\n  File \"/x/a.py\", line 9, in main\n    pay()\n"
+          "  File \"/x/b.py\", line 2, in pay\n    raise Late()\nshop.Late: one"),
+      "shop.Late\n\tat pay(b.py:2)\n\tat main(a.py:9)");
+}
+
+TEST(ManagedTrace, NeedsAFrame) {
+  EXPECT_FALSE(parse_managed_trace("it broke\n  at about noon"));
+  EXPECT_FALSE(parse_java_exception(R"({"exception": {"values": [7]}})"));
+  EXPECT_EQ(parse_java_exception(
+                R"({"exception": {"values": [{"stacktrace": {"module": "a", "type": "Bad",
+      "value": "one", "frames": [{"module": "a.B", "function": "c", "filename": "B.java", "lineno": 3}]}}]}})")
+                ->text,
+            "a.Bad\n\tat a.B.c(B.java:3)");
+}
+
+}  // namespace
+}  // namespace fwk::service
