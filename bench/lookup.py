@@ -1,7 +1,8 @@
 """Address to function, line and inlines in libjvm, beside LLVM's GSYM and llvm-symbolizer.
 
 Every tool gets the same distinct random code addresses, reads an index that was made beforehand
-(llvm-symbolizer has none), and writes all that it finds as text. Start-up is included. Through
+(llvm-symbolizer has none), and writes all that it finds as text. Start-up is included. GSYM is slow
+in large functions, so there are two sets: every byte of code as likely, and every function. Through
 HTTP, the time runs from sending the first request to reading the last reply.
 """
 
@@ -27,14 +28,15 @@ TARGETS = {"GSYM": 4, "llvm-symbolizer": 50}
 FOLDER = WORK / "lookup"
 
 
-def pick_addresses(symbols: Path) -> list[int]:
+def pick_addresses(symbols: Path, by_size: bool) -> list[int]:
     with symbols.open(errors="replace") as text:
         records = (line.replace("FUNC m ", "FUNC ").split() for line in text if line[:5] == "FUNC ")
         code = [range(int(r[1], 16), int(r[1], 16) + int(r[2], 16)) for r in records]
+    weights = [len(one) if by_size else min(len(one), 1) for one in code]
     rng = random.Random(1)
     addresses: dict[int, None] = {}
     while len(addresses) < COUNT:
-        for function in rng.choices(code, [len(one) for one in code], k=COUNT - len(addresses)):
+        for function in rng.choices(code, weights, k=COUNT - len(addresses)):
             addresses[rng.choice(function)] = None
     return list(addresses)
 
@@ -96,13 +98,7 @@ def time_http(symbols: Path, addresses: list[int]) -> float:
             server.terminate()
 
 
-def main() -> None:
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    dwarf, symbols = debug_file(LIBJVM), symbol_file(LIBJVM)
-    gsym = FOLDER / f"{symbols.parent.name}.gsym"
-    if not gsym.exists():
-        output_of("llvm-gsymutil-19", "--quiet", f"--convert={dwarf}", f"--out-file={gsym}")
-    addresses = pick_addresses(symbols)
+def compare(addresses: list[int], dwarf: Path, symbols: Path, gsym: Path) -> None:
     plain = written("addresses", "".join(f"{address:#x}\n" for address in addresses))
     with_file = written("for-gsym", "".join(f"{address:#x} {gsym}\n" for address in addresses))
 
@@ -127,6 +123,17 @@ def main() -> None:
     print(f"  {same / COUNT:.3%} have llvm-symbolizer's files and lines, inlined calls included")
     if same < 0.999 * COUNT:
         sys.exit(f"too many answers differ: compare {ours} with {truth}")
+
+
+def main() -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    dwarf, symbols = debug_file(LIBJVM), symbol_file(LIBJVM)
+    gsym = FOLDER / f"{symbols.parent.name}.gsym"
+    if not gsym.exists():
+        output_of("llvm-gsymutil-19", "--quiet", f"--convert={dwarf}", f"--out-file={gsym}")
+    for by_size in [True, False]:
+        print(f"{COUNT:,} addresses, spread evenly over {'bytes' if by_size else 'functions'}")
+        compare(pick_addresses(symbols, by_size), dwarf, symbols, gsym)
 
 
 if __name__ == "__main__":

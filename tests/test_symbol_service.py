@@ -133,6 +133,14 @@ def test_bad_files_are_named_and_hold_no_other_back(server, elf, tmp_path):
     assert len(stored_files(server)) == 1
 
 
+def test_a_stores_folders_say_what_its_files_are(server, elf, tmp_path):
+    place(tmp_path / sym_path(elf), elf.text.split("\n", 1)[1])
+    place(tmp_path / f"a/{'B' * 33}/a.sym", elf.text)
+    done = upload(server, tmp_path, check=False)
+    assert outcomes(done) == ["uploaded"]
+    assert f"a.sym: its id is {elf.debug_id}" in done.stderr
+
+
 def test_tokens(stocked, elf):
     assert "FAULTWAKE_TOKEN" in upload(stocked, elf.binary, check=False, role=None).stderr
     assert "developer" in upload(stocked, elf.binary, check=False, role="viewer").stderr

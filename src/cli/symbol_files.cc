@@ -84,7 +84,7 @@ class SymbolFinder {
         path.ends_with(".sym") && stack::normal_debug_id(base_name(parent_folder(path)));
     const std::string& id = start.header.module.debug_id;
     if (is_in_store || !id.empty() || (start.is_text && was_named)) {
-      found_.groups[id.empty() ? path : id].push_back(file);
+      found_.groups[id.empty() || is_in_store ? path : id].push_back(file);
       return {};
     }
     if (start.packing != Packing::kNone) {

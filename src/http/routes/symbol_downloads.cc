@@ -101,10 +101,9 @@ Routes symbol_download_routes() {
       {"GET", "/buildid/{id}/{kind...}", Access::kViewer, get_by_build_id,
        "The debuginfo or executable of a build id, as debuginfod gives it"},
       {"POST", "/symbolicate/v4", Access::kViewer, symbolicate<4>, "The functions at addresses", "",
-       "memoryMap:array stacks:array", kLargestSymbolicationBody},
+       "", kLargestSymbolicationBody},
       {"POST", "/symbolicate/v5", Access::kViewer, symbolicate<5>,
-       "The functions, lines and inlined calls at addresses", "", "jobs:array",
-       kLargestSymbolicationBody},
+       "The functions, lines and inlined calls at addresses", "", "", kLargestSymbolicationBody},
   };
 }
 

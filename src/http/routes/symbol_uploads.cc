@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "http/multipart.h"
 #include "http/routes/routes.h"
+#include "locate/store_layout.h"
 #include "query/time.h"
 
 namespace fwk::http {
@@ -56,10 +57,24 @@ Result<Receipts> commit_batch(Service& service, SymbolBatch& batch) {
   return service.symbols.commit(batch);
 }
 
+/// A file from a symbol store is claimed to be what its folders say.
+service::SymbolClaim claim_of_path(std::string_view path) {
+  const std::vector<std::string_view> parts = split(path, '/');
+  if (parts.size() < 3) return {};
+  const std::string_view file = parts.end()[-3];
+  const std::string_view id = parts.end()[-2];
+  const bool is_in_store =
+      id.size() > 32 && stack::normal_debug_id(id) && parts.back() == locate::sym_file_name(file);
+  return is_in_store ? service::SymbolClaim{std::string(file), std::string(id)}
+                     : service::SymbolClaim();
+}
+
 Result<Response> upload_files(Service& service, Request& request) {
   FWK_TRY(SymbolBatch batch, service.symbols.begin_batch());
   FWK_TRY(const SymbolForm form, read_symbol_form(request, batch));
-  for (const SymbolForm::File& file : form.files) FWK_CHECK(batch.add(file.name, file.received));
+  for (const SymbolForm::File& file : form.files) {
+    FWK_CHECK(batch.add(file.name, file.received, claim_of_path(file.name)));
+  }
   FWK_TRY(const Receipts receipts, commit_batch(service, batch));
   return json_object([&](JsonWriter& json) {
     json.key("files").array(receipts, [&](const SymbolReceipt& receipt) {
