@@ -100,13 +100,14 @@ def time_http(symbols: Path, addresses: list[int]) -> float:
 
 def compare(addresses: list[int], dwarf: Path, symbols: Path, gsym: Path) -> None:
     plain = written("addresses", "".join(f"{address:#x}\n" for address in addresses))
-    with_file = written("for-gsym", "".join(f"{address:#x} {gsym}\n" for address in addresses))
+    # It is quicker with its addresses as arguments than on standard input.
+    flags = written("for-gsym", "".join(f"--address={address:#x}\n" for address in addresses))
 
     ours, truth = FOLDER / "ours", FOLDER / "llvm"
     cache = {"XDG_CACHE_HOME": str(FOLDER / "cache")}
     symbolicate: list[str | Path] = [FAULTWAKE, "symbolicate", symbols]
     jobs = {
-        "GSYM": Job(["llvm-gsymutil-19", "--addresses-from-stdin"], with_file),
+        "GSYM": Job(["llvm-gsymutil-19", gsym, f"@{flags}"]),
         "llvm-symbolizer": Job(["llvm-symbolizer-19", f"--obj={dwarf}"], plain, truth),
         "faultwake symbolicate": Job(symbolicate, plain, environment=cache),
     }

@@ -59,7 +59,6 @@ class CrashParser {
       status_ = invalid("\"{}\" must be {}", key,
                         std::is_same_v<T, JsonArray>    ? "a list"
                         : std::is_same_v<T, JsonObject> ? "an object"
-                        : std::is_same_v<T, int64_t>    ? "an integer"
                                                         : "a string");
     }
     return false;
@@ -189,7 +188,8 @@ class CrashParser {
   bool read_source(std::string_view key, Json value, Source& source) {
     if (key == "function") return get(key, value, source.function);
     if (key == "file") return get(key, value, source.file);
-    return key == "line" && get(key, value, source.line);
+    if (key == "line") source.line = integer_in(value);
+    return key == "line";
   }
 
   void read_frame(Json json, Frame& frame) {

@@ -89,16 +89,17 @@ class ListEntries {
   explicit ListEntries(const ListFile& list) : list_(list) {}
 
   void add_built_in() {
-    for (std::string_view text = list_.built_in; !text.empty();) {
-      if (const std::string_view entry = take_entry(text); !entry.empty()) add(entry);
+    for (const std::string_view line : python_lines(list_.built_in)) {
+      if (const std::string_view entry = entry_in(line); !entry.empty()) add(entry);
     }
   }
 
   Status add_file(const std::string& path) {
     FWK_TRY(const std::string contents, read_file(path));
-    std::string_view text = without_bom(contents);
-    for (size_t line = 1; !text.empty(); ++line) {
-      const std::string_view entry = take_entry(text);
+    size_t line = 0;
+    for (const std::string_view text : python_lines(without_bom(contents))) {
+      ++line;
+      const std::string_view entry = entry_in(text);
       if (entry.empty()) continue;
       if (to_valid_utf8(entry) != entry || contains(entry, {"\0", 1})) {
         return invalid("{}:{}: not UTF-8 text", path, line);
@@ -133,8 +134,8 @@ class ListEntries {
 
  private:
   /// Empty for a blank line or a comment.
-  static std::string_view take_entry(std::string_view& text) {
-    const std::string_view line = python_strip(take_line(text));
+  static std::string_view entry_in(std::string_view line) {
+    line = python_strip(line);
     return line.starts_with('#') ? "" : line;
   }
 

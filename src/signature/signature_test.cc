@@ -140,7 +140,8 @@ TEST(StackOverflow, IsToldFromOtherFaultsByItsAddress) {
 TEST(Lists, ExtendTheBuiltInOnes) {
   const TempFolder folder;
   EXPECT_THAT(failure_of(Generator::extended_by(folder.path())), HasSubstr("no signature list"));
-  folder.write("prefix_signature_re.txt", "\xef\xbb\xbf# ours\r\n\r\n  die_\\w{,9}\\Z \r\n");
+  folder.write("prefix_signature_re.txt",
+               "\xef\xbb\xbf# ours\r\n\r\n# more\r  die_\\w{,9}\\Z \r\n");
   const Generator generator = must(Generator::extended_by(folder.path()));
   EXPECT_EQ(generator.generate(crash_in({"abort", "die_now", "pay"})).text, "die_now | pay");
 }
