@@ -153,6 +153,23 @@ def test_a_damaged_index_is_rebuilt_by_reindex(server):
     assert server.signatures() == {"app": 2}
 
 
+def test_an_index_that_is_deleted_under_the_server_is_not_taken_as_empty(server):
+    server.processed(server.submit(crash_in()))
+    server.restart()
+    next(server.data.glob("derived/search/*.duckdb")).unlink()
+    assert "restart the server" in server.request("GET", "/api/SuperSearch/").json()["error"]
+    server.restart()
+    assert server.signatures() == {"app": 1}
+
+
+def test_a_folder_that_holds_other_things_keeps_its_permissions(tmp_path):
+    (tmp_path / "other").touch()
+    tmp_path.chmod(0o755)
+    run(FAULTWAKE, "token", "create", "--role", "admin", "--data", tmp_path)
+    modes = [path.stat().st_mode & 0o777 for path in (tmp_path, tmp_path / "catalog.sqlite")]
+    assert modes == [0o755, 0o600]
+
+
 def test_a_catalog_from_a_later_release_is_refused(server):
     server.stop()
     with sqlite3.connect(server.data / "catalog.sqlite") as catalog:

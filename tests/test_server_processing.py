@@ -1,8 +1,9 @@
 """The rules that make a processed crash, and reprocessing."""
 
+import re
 import struct
 
-from made_dump import WINDOWS
+from made_dump import DEBUG_ID, WINDOWS
 from made_report import crash_in
 from programs import run
 from server import eventually
@@ -37,6 +38,7 @@ def test_fields_come_from_annotations_and_the_dump(server):
         "cpu_arch": "amd64",
         "crashing_thread": 0,
         "report_type": "crash",
+        "missing_symbols": f"app/{DEBUG_ID}",
         "date_processed": crash["submitted_timestamp"],
     }
     assert {name: crash[name] for name in expected} == expected
@@ -85,6 +87,23 @@ def test_classifiers(serve, shop_symbols):
     assert server.search(classifications="payments", role="viewer")["total"] == 1
 
 
+def test_no_module_of_the_corpus_is_taken_for_a_third_partys(server, corpus):
+    for dump in corpus.glob("minidumps/dumps/*.dmp"):
+        server.submit(dump.read_bytes())
+    server.settle()
+    assert server.search(classifications="third-party-module")["total"] == 0
+
+
+def test_a_crash_in_a_foreign_library_is_tagged(server, corpus):
+    # The blamed module is one of Windows's, which this moves to another folder.
+    dump = (corpus / "minidumps/dumps/win-x86-xsave.dmp").read_bytes()
+    system, foreign = (name.encode("utf-16-le") for name in (":\\Windows\\", ":\\Plugins\\"))
+    crash = server.processed(
+        server.submit(re.sub(re.escape(system), lambda _: foreign, dump, flags=re.I))
+    )
+    assert crash["classifications"] == ["third-party-module"], crash["blamed_module"]
+
+
 def test_a_products_lists_can_be_tried_then_applied(serve, shop_symbols, tmp_path):
     server = serve("--symbols", shop_symbols)
     for number, (product, function) in enumerate(
@@ -126,5 +145,7 @@ def test_reprocessing_keeps_the_date_and_refuses_bad_ids(server):
         ).status
 
     assert status(f"{first['uuid']}:regenerate_signature") == 200
+    expired = "00000000-0000-4000-8000-000000200101"
+    assert (status(f"{expired}&crash_ids={first['uuid']}"), status(expired)) == (200, 400)
     assert status(first["uuid"], "viewer") == 403
     assert status(f"{first['uuid']}&crash_ids=../../etc") == 400

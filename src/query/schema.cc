@@ -55,6 +55,7 @@ Result<Field> Schema::field_for(Role role, std::string_view name) const {
     field = *found;
   } else {
     std::vector<std::string_view> names;
+    names.reserve(fields_.size());
     for (const Field& known : fields_) names.push_back(known.name);
     return invalid("there is no field '{0}'{1}; an annotation of that name is '{2}{0}'", name,
                    suggestion(name, names), kAnnotationPrefix);

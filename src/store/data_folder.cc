@@ -17,7 +17,7 @@ namespace fwk::store {
 Result<DataFolder> DataFolder::open(std::string path) {
   FWK_CHECK(make_folders(path, Durability::kSynced, 0700));
   std::error_code failure;
-  const DataFolder folder(std::filesystem::canonical(path, failure));
+  DataFolder folder(std::filesystem::canonical(path, failure));
   if (failure || !std::filesystem::is_directory(folder.path(), failure)) {
     return invalid("{} is not a folder", path);
   }
@@ -29,12 +29,13 @@ Result<DataFolder> DataFolder::open(std::string path) {
                      name);
     }
   }
-  if (chmod(folder.path().c_str(), 0700) != 0) return errno_error("cannot make private", path);
+  // One that holds other things may be shared, and each file that the server makes is private too.
+  if (std::filesystem::is_empty(folder.path(), failure)) chmod(folder.path().c_str(), 0700);
   return folder;
 }
 
 Result<DataFolder> DataFolder::open_existing(const std::string& path) {
-  const DataFolder folder(path);
+  DataFolder folder(path);
   if (!stamp_of(folder.catalog()))
     return invalid("{} is not a Faultwake data folder or backup", path);
   return folder;

@@ -90,13 +90,16 @@ Result<Response> reprocess_ids(Service& service, Request& request) {
       return invalid("crash_ids: there is no ruleset '{}'", ruleset);
     }
   }
-  if (ids.empty()) return invalid("crash_ids: this parameter is needed");
-  const auto reports = service.reports.numbers_of(ids);
-  if (!reports && reports.error().kind != ErrorKind::kUnavailable) {
-    return invalid("crash_ids: {}", reports.error().message);
+  // A script's list often names some reports that have expired, which Socorro lets pass.
+  std::vector<store::ReportNumber> reports;
+  for (const std::string& id : ids) {
+    const auto found = service.reports.numbers_of({&id, 1});
+    if (found) reports.push_back(found->at(0));
+    if (!found && found.error().kind != ErrorKind::kNotFound)
+      return found.error().about("crash_ids");
   }
-  FWK_CHECK(reports);
-  FWK_CHECK(service.reports.reprocess(*reports));
+  if (reports.empty()) return invalid("crash_ids: must name a report that is stored here");
+  FWK_CHECK(service.reports.reprocess(reports));
   return Response{.body = "true"};
 }
 

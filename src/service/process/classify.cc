@@ -51,8 +51,9 @@ std::string plain_path(std::string_view path) {
 
 /// Whether the blamed module was loaded from outside both the program's folder and the system's.
 bool blames_third_party(const Draft& draft) {
-  constexpr std::array<std::string_view, 7> kSystemFolders = {
-      "/usr/lib", "/lib", "/system/", "/apex/", "/vendor/", "/data/app/", ":/windows/"};
+  // A simulator or a container has the system's folders inside another.
+  static const Pattern system =
+      *Pattern::compile(R"((/lib|/apex/|/vendor/|/data/app/|.:/windows/|.*/usr/lib|.*/system/).*)");
   const auto& modules = draft.dump->snapshot.modules;
   const auto main = std::ranges::find_if(modules, &snapshot::LoadedModule::is_main);
   const auto blamed =
@@ -64,9 +65,8 @@ bool blames_third_party(const Draft& draft) {
   if (home.ends_with("/bin") || home.ends_with("/macos")) home = parent_folder(home);
   if (!contains(path, "/") || home == "." || home == "/" || path.starts_with(home + '/'))
     return false;
-  return std::ranges::none_of(kSystemFolders, [&](std::string_view folder) {
-    return path.find(folder) == (folder[0] == ':' ? 1 : 0);
-  });
+  // Where the main module is the system's loader or launcher, the program's folder is unknown.
+  return !system.matches(path) && !system.matches(plain_path(main->identity.code_file));
 }
 
 }  // namespace
@@ -81,8 +81,8 @@ void classify(Draft& draft) {
     for (const report::BitFlip& flip : crash.bit_flips) {
       if (flip.confidence >= kBitFlipConfidence) tags.insert("bit-flip");
     }
-    if (blames_third_party(draft)) tags.insert("third-party-module");
   }
+  if (draft.dump && blames_third_party(draft)) tags.insert("third-party-module");
   for (const Classifier& rule : draft.config.classifiers) {
     if (applies(rule, draft)) tags.insert(rule.tag);
   }

@@ -119,7 +119,10 @@ class CrashProcessor {
                       const stack::Annotations& annotations) const {
     for (const query::Field& field : draft_.config.schema.fields()) {
       if (const auto found = fields.find(field.name); found != fields.end()) {
-        write_value(json.key(field.key()), found->second, field.type);
+        // Socorro's scripts expect these two lists as text.
+        const bool is_joined = field.name == "modules_in_stack" || field.name == "missing_symbols";
+        write_value(json.key(field.key()),
+                    is_joined ? to_text(found->second, field.type) : found->second, field.type);
       } else if (const auto sent = annotations.find(field.annotation);
                  sent != annotations.end() && !field.annotation.empty()) {
         write_value(json.key(field.key()), parse_value(sent->second, field.type), field.type);

@@ -161,7 +161,7 @@ Result<Database> open_database(const std::string& folder, const std::string& pat
         {"storage_compatibility_version", "latest"},
         // Counting by a shared row's number then indexes an array, with no hashing.
         {"perfect_ht_threshold", "17"},
-        {"memory_limit", "1GB"}}) {
+        {"memory_limit", "512MB"}}) {
     if (api.set_config(config.handle, name, value) != DuckDBSuccess) return duckdb_failure(name);
   }
   duckdb_database handle = nullptr;

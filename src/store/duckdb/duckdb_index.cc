@@ -105,7 +105,13 @@ class DuckDbIndex final : public Index {
   Status open() {
     const std::lock_guard lock(opening_);
     if (database_) return {};
+    // An empty index in its place would pass for a whole one.
+    if (is_new() && has_existed_) {
+      return error(ErrorKind::kUnavailable,
+                   "the search index was deleted: restart the server to rebuild it");
+    }
     if (is_new()) FWK_CHECK(create());
+    has_existed_ = true;
     FWK_TRY(database_, duck::open_database(folder_, path_));
     return {};
   }
@@ -130,6 +136,7 @@ class DuckDbIndex final : public Index {
 
   const std::string folder_;
   const std::string path_;
+  bool has_existed_ = static_cast<bool>(stamp_of(path_));
   std::mutex writing_;
   std::shared_mutex in_use_;
   std::mutex opening_;
