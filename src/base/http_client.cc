@@ -120,7 +120,7 @@ class Exchange {
 
   Status set_headers() {
     for (const auto& [name, value] : request_.headers) {
-      const std::string line = name + ": " + value;
+      const std::string line = fmt::format("{}: {}", name, value);
       if (line.find_first_of("\r\n") != std::string::npos) {
         return invalid("the header {} has a line break in it", trim(name));
       }

@@ -188,7 +188,9 @@ void Cache::trim(uint64_t size) const {
   uint64_t total = 0;
   for (const CachedFile& file : files) {
     // One that could never fit must not push out all the others.
-    if (file.size <= options_.cache_size && (total += file.size) <= options_.cache_size) continue;
+    const bool could_fit = file.size <= options_.cache_size;
+    if (could_fit) total += file.size;
+    if (could_fit && total <= options_.cache_size) continue;
     unlink(file.path.c_str());
     if (unlink((file.path + std::string(kUseMark)).c_str()) == 0 &&
         is_inside(file.path, downloads_)) {

@@ -16,7 +16,7 @@ Status run_faultwake(std::vector<std::string> words, const std::string& output,
                      const ChildLimits& limits) {
   FWK_TRY(const std::string folder, executable_folder());
   words.insert(words.begin(), folder + "/faultwake");
-  const Status outcome = run_limited(words, output, limits);
+  Status outcome = run_limited(words, output, limits);
   if (outcome || outcome.error().kind != ErrorKind::kInvalid) return outcome;
   std::string_view said = outcome.error().message;
   if (!take_prefix(said, "faultwake: ")) return invalid("the converter {}", said);

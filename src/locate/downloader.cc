@@ -107,8 +107,8 @@ class Downloader::Fetch {
     if (natives.debug && !natives.debug->holds.supplement_id.empty()) {
       const stack::Module shared = with_safe_names({.code_id = natives.debug->holds.supplement_id});
       Result<Download> file = download_first(server, paths_on(server.layout, shared).debug_file);
-      if (file) supplement_ = *std::move(file);
       if (!file && file.error().kind != ErrorKind::kNotFound) return file.error();
+      if (file) supplement_ = *std::move(file);
     }
     natives_ = std::move(natives);
     native_url_ = url;

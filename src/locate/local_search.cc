@@ -168,7 +168,7 @@ void LocalSearch::finish() {
 
 Result<std::string> LocalSearch::derive(const std::string& key, std::string_view ending,
                                         const std::function<Status(const std::string&)>& make) {
-  const std::string path = cache_.derived_path(key, ending);
+  std::string path = cache_.derived_path(key, ending);
   if (stamp_of(path)) {
     if (ending != ".sym") cache_.note_use(path);  // Opening symbols does that.
     return path;

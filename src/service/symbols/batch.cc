@@ -85,7 +85,8 @@ Result<SymbolBatch::Received> SymbolBatch::receive(Source& content) {
       }
       next_check = received.size + kBytesPerSpaceCheck;
     }
-    if ((received.size += piece.size()) > locate::kLargestDebugFile) {
+    received.size += piece.size();
+    if (received.size > locate::kLargestDebugFile) {
       return error(ErrorKind::kTooLarge, "a file may be {} GiB", locate::kLargestDebugFile >> 30);
     }
     hash.add(piece);

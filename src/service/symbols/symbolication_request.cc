@@ -97,7 +97,8 @@ Result<std::vector<SymbolicationJob>> parse_symbolication_request(std::string js
   for (const dom::element item : items) {
     Result<SymbolicationJob> job = read_job(item);
     if (!job) return job.error().about(fmt::format("job {}", jobs.size()));
-    if ((frames += job->frames.size()) > kMostSymbolicatedFrames) {
+    frames += job->frames.size();
+    if (frames > kMostSymbolicatedFrames) {
       return error(ErrorKind::kTooLarge, "a request may have {} frames", kMostSymbolicatedFrames);
     }
     jobs.push_back(*std::move(job));
