@@ -99,7 +99,7 @@ Result<SymbolBatch::Received> SymbolBatch::receive(Source& content) {
 
 Result<std::string> SymbolBatch::link_as(const std::string& path, std::string_view name) {
   const std::string folder = new_path();
-  const std::string named = fmt::format("{}/{}", folder, is_plain_name(name) ? name : "unnamed");
+  std::string named = fmt::format("{}/{}", folder, is_plain_name(name) ? name : "unnamed");
   FWK_CHECK(make_folders(folder, Durability::kCached));
   if (link(path.c_str(), named.c_str()) != 0) return errno_error("cannot write", named);
   return named;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <ranges>
 
 #include "base/atomic_file.h"
 #include "base/mapped_file.h"
@@ -164,8 +165,7 @@ Status EntryUpdate::link_here(const std::string& link) {
 Status EntryUpdate::apply(std::vector<SymbolReceipt>& receipts) {
   FWK_CHECK(make_folders(entry_, Durability::kSynced));
   // Backwards, so that a description is there before its file, and the converted file last.
-  for (auto change = changes_.rbegin(); change != changes_.rend(); ++change) {
-    const auto& [name, source] = *change;
+  for (const auto& [name, source] : std::views::reverse(changes_)) {
     FWK_TRY(const InputFile file, open_regular_file(source));
     // One file can take several places, so it is linked, not moved.
     FWK_TRY(const std::string copy, batch_.link_as(source, name));

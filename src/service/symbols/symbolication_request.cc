@@ -78,10 +78,11 @@ Result<SymbolicationJob> read_job(dom::element json) {
 
 Result<std::vector<SymbolicationJob>> parse_symbolication_request(std::string json) {
   const size_t size = without_bom(json).size();
+  const size_t start = json.size() - size;
   json.append(simdjson::SIMDJSON_PADDING, ' ');
   dom::parser parser;
   dom::element root;
-  if (const auto failure = parser.parse(without_bom(json).data(), size, false).get(root)) {
+  if (const auto failure = parser.parse(&json[start], size, false).get(root)) {
     return invalid("the body is not valid JSON: {}", simdjson::error_message(failure));
   }
   std::vector<dom::element> items = {root};
