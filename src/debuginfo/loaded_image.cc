@@ -1,9 +1,21 @@
 #include "debuginfo/loaded_image.h"
 
+#include "base/text.h"
 #include "debuginfo/unwind/tables.h"
 
 namespace fwk::debuginfo {
 namespace {
+
+/// Skips the records before the one for `offset`: the code around a function gets records too.
+std::string_view from_record_at(std::string_view records, uint64_t offset) {
+  for (std::string_view rest = records; !rest.empty();) {
+    const std::string_view from_line = rest;
+    std::string_view line = take_line(rest);
+    if (!take_prefix(line, "STACK CFI INIT ")) continue;
+    if (parse_integer<uint64_t>(take_until(line, ' '), 16) <= offset) records = from_line;
+  }
+  return records;
+}
 
 class PiecesOfImage final : public LoadedImage, public Object {
  public:
@@ -47,7 +59,7 @@ class PiecesOfImage final : public LoadedImage, public Object {
     unwind::Records records({identity.cpu, layout, /*is_extended=*/true});
     (is_x64 ? unwind::read_windows_x64 : unwind::read_windows_arm64)(*this, entry, records,
                                                                      workspace_);
-    return records.text();
+    return std::string(from_record_at(records.text(), offset));
   }
 
   // Only single functions are ever asked for.
