@@ -128,7 +128,7 @@ bool SymbolFile::resolve_unlocked(uint64_t address, Resolution& result) const {
   const auto record = parse_symbol(first_line(text_of(*entry)));
   if (!record || record->address != entry->address || record->size != entry->size) return false;
 
-  result.outer = {.function = or_unnamed(record->name),
+  result.outer = {.function = or_unnamed(trim(record->name)),
                   .start = stack::ModuleOffset{record->address}};
   result.inlines.clear();
   result.line_start.reset();
@@ -179,7 +179,7 @@ std::string_view SymbolFile::name_of(Viewed<NameEntry> table, uint32_t id) const
   const NameEntry* entry = entry_with_id(table, id);
   if (entry == nullptr) return {};
   const auto record = parse_name(first_line(text_of(*entry)));
-  return record && record->id == id ? record->name : std::string_view();
+  return record && record->id == id ? trim(record->name) : std::string_view();
 }
 
 std::string_view SymbolFile::first_line(TextSpan span) const {
