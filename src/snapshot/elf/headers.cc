@@ -92,18 +92,26 @@ std::optional<Note> next_note(ByteReader& notes, const Segment& segment) {
   return notes.ok() ? std::optional(note) : std::nullopt;
 }
 
-Bytes text_section(Bytes file) {
+Bytes named_section(Bytes file, std::string_view name) {
   const std::optional<Header> header = read_header(file);
   if (!header) return {};
-  constexpr std::string_view kName(".text", sizeof ".text");
+  const std::string wanted = std::string(name) + '\0';
   const uint64_t names = section_at(file, *header, header->section_names_index).offset;
   for (size_t i = 0; i < header->section_count; ++i) {
     const Section section = section_at(file, *header, i);
-    const std::optional<Bytes> name = slice(file, names + section.name_offset, kName.size());
-    if (name && as_text(*name) == kName)
+    const std::optional<Bytes> own = slice(file, names + section.name_offset, wanted.size());
+    if (own && as_text(*own) == wanted)
       return slice(file, section.offset, section.size).value_or(Bytes());
   }
   return {};
+}
+
+Bytes build_id_in_section(Bytes file) {
+  const std::optional<Header> header = read_header(file);
+  if (!header) return {};
+  ByteReader notes(named_section(file, ".note.gnu.build-id"), header->order);
+  const std::optional<Note> note = next_note(notes, Segment());
+  return note && note->owner == "GNU" && note->type == NT_GNU_BUILD_ID ? note->content : Bytes();
 }
 
 }  // namespace fwk::snapshot::elf

@@ -49,7 +49,10 @@ std::optional<std::vector<Segment>> read_segments(Bytes file, const Header& head
 /// The next note in a PT_NOTE segment; none at its end or at damage, which fails the reader.
 std::optional<Note> next_note(ByteReader& notes, const Segment& segment);
 
-/// The bytes of the `.text` section; empty if there is none.
-Bytes text_section(Bytes file);
+/// The bytes of the section with that name; empty if there is none.
+Bytes named_section(Bytes file, std::string_view name);
+
+/// The GNU build id in a file's section for it, which Go's linker leaves out of every note segment.
+Bytes build_id_in_section(Bytes file);
 
 }  // namespace fwk::snapshot::elf

@@ -71,8 +71,9 @@ Result<MappedFile> open_image(const Process& process, const elf::Image& image, b
 
 void identify(Bytes file, Dump::SavedModule& module) {
   module.file_id = stack::file_id_of(file);
+  if (module.build_id.empty()) module.build_id = as_text(elf::build_id_in_section(file));
   if (!module.build_id.empty()) return;
-  const Bytes text = elf::text_section(file);
+  const Bytes text = elf::named_section(file, ".text");
   if (!text.empty()) module.build_id = as_text(stack::build_id_from_text_section(text));
 }
 
