@@ -59,6 +59,7 @@ void write_frame(const Report& report, const unwind::Frame& frame, size_t number
   json.address_member("offset", frame.lookup_address);
   if (with_registers)
     write_registers(report, frame.registers.unpacked(), Dialect::kRustMinidump, json);
+  if (frame.trust == unwind::Trust::kSignal) json.member("signalled", true);
   json.member("trust", trust_name(frame.trust));
   json.key("unloaded_modules");
   write_unloaded_places(unloaded_places(report.snapshot, frame), json);

@@ -24,6 +24,7 @@ struct Frame {
   /// For a frame in no loaded module, the first unloaded one that held its address.
   std::optional<std::string_view> unloaded_module;
   std::string_view offset;  ///< The address in the process, as hex.
+  bool signalled = false;   ///< A signal interrupted it: the frames inside it are the handler's.
 };
 
 struct Thread {

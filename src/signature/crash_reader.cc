@@ -201,6 +201,8 @@ class CrashParser {
         get(key, value, frame.module);
       } else if (key == "offset") {
         get(key, value, frame.offset);
+      } else if (key == "signalled") {
+        get(key, value, frame.signalled);
       } else if (JsonArray list; key == "inlines" && get(key, value, list)) {
         for (const Json call : list) read_inline(call, frame.inlines.emplace_back());
       } else if (key == "unloaded_modules" && get(key, value, list) && list.size() > 0) {

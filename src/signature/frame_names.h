@@ -34,6 +34,7 @@ class FrameNames {
   }
   std::string_view joined() const { return joined_; }
 
+  bool was_signalled(size_t i) const { return thread_.frames[entries_[i].frame].signalled; }
   /// Whether the lists say to skip this call.
   bool is_irrelevant(size_t i) const;
   Blame blame(size_t i) const;

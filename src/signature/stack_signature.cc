@@ -27,9 +27,12 @@ bool is_signal_return(std::string_view name) {
 
 size_t first_sentinel(const Rules& rules, const FrameNames& names) {
   for (size_t i = 0; i < names.size(); ++i) {
-    if (!rules.sentinels.contains(names[i])) continue;
+    const bool was_signalled = rules.dialect.is_stable && names.was_signalled(i);
+    if (!was_signalled && !rules.sentinels.contains(names[i])) continue;
     // A handler that faults in its own code is to blame, and what it interrupted is chance.
-    if (rules.dialect.is_stable && is_signal_return(names[i]) && !names.is_irrelevant(0)) continue;
+    const bool ends_handler =
+        was_signalled || (rules.dialect.is_stable && is_signal_return(names[i]));
+    if (ends_handler && !names.is_irrelevant(0)) continue;
     return i;
   }
   return 0;

@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "unwind/rule_machine.h"
 #include "unwind/strategies.h"
 
@@ -12,15 +13,22 @@ constexpr uint64_t kNullPageEnd = 4096;
 /// wrong one.
 bool is_thread_entry(WalkContext& context, const Cursor& frame, Site& site) {
   constexpr auto kEntries = std::to_array<std::string_view>(
-      {"_start", "clone", "__clone", "clone3", "__clone3", "thread_start", "_thread_start",
-       "start_wqthread", "RtlUserThreadStart", "_RtlUserThreadStart", "__RtlUserThreadStart@8"});
+      {"_start", "__clone", "clone3", "__clone3", "_thread_start", "start_wqthread",
+       "RtlUserThreadStart", "_RtlUserThreadStart", "__RtlUserThreadStart@8"});
   const symbols::Resolution* symbol = context.code.symbol_at(site, context.lookup_address(frame));
   if (symbol == nullptr) return false;
   // A PUBLIC record has no end, so it also names the functions after it that have no symbol.
   constexpr uint64_t kLargestEntry = 128;
   const uint64_t start = site.module->base + to_number(symbol->outer.start);
-  return context.pc(frame) - start < kLargestEntry &&
-         std::ranges::find(kEntries, symbol->outer.function) != kEntries.end();
+  if (context.pc(frame) - start >= kLargestEntry) return false;
+  const std::string_view name = symbol->outer.function;
+  if (name != "clone" && name != "thread_start") {
+    return std::ranges::find(kEntries, name) != kEntries.end();
+  }
+  // Programs give these two names to functions of their own.
+  const std::string_view module = base_name(site.module->identity.code_file);
+  return module.starts_with("libc.") || module.starts_with("libc-") ||
+         module.starts_with("libsystem_");
 }
 
 bool run_call_frame_rules(WalkContext& context, const UnwindRules& rules, const Cursor& callee,

@@ -45,6 +45,11 @@ uint32_t parameter_size_of(const Site& site, const Frame& frame) {
   return frame.symbol != nullptr ? frame.symbol->parameter_size : 0;
 }
 
+/// Go's handler makes a fault look like a call, whose return address is the faulting instruction.
+bool is_injected_call(const Frame& frame) {
+  return frame.symbol != nullptr && frame.symbol->outer.function == "runtime.sigpanic";
+}
+
 /// Walks threads one after another, learning the process's code as it goes.
 class ThreadWalker {
  public:
@@ -82,16 +87,26 @@ class ThreadWalker {
       const uint64_t address = context_.lookup_address(callee);
       Site& site = context_.code.site_at(address);
       const bool keeps_registers = frames_.empty() || kept_ == KeptRegisters::kAllFrames;
-      const Frame& frame = frames_.emplace_back(Frame{
+      Frame& frame = frames_.emplace_back(Frame{
           context_.pc(callee), address, callee.trust,
           keeps_registers ? PackedRegisters(callee.registers, *registers_) : PackedRegisters(),
           site.module, context_.code.symbol_at(site, address)});
       if (is_last(callee) || !find_caller(context_, callee, caller)) return;
+      if (caller.trust == Trust::kSignal) name_as_trampoline(frame);
+      if (is_injected_call(frame)) caller.trust = Trust::kSignal;
       if (context_.sp(caller) <= context_.sp(callee) &&
           ++steps_without_rise > kMostStepsWithoutRise)
         return;
       caller.callee_parameter_size = parameter_size_of(site, frame);
     }
+  }
+
+  /// A handler returns to the first instruction of the signal's trampoline, not to after a call.
+  void name_as_trampoline(Frame& frame) {
+    Site& site = context_.code.site_at(frame.pc);
+    frame.lookup_address = frame.pc;
+    frame.module = site.module;
+    frame.symbol = context_.code.symbol_at(site, frame.pc);
   }
 
   bool is_last(const Cursor& frame) {
