@@ -10,6 +10,7 @@ constexpr query::Micros kLeaseTime = query::kHour;
 
 /// A job that was interrupted this often may be the cause, so no other shares its fate.
 constexpr int64_t kSuspectAttempts = 8;
+constexpr query::Micros kSuspectDelay = 3 * query::kSecond;
 
 }  // namespace
 
@@ -107,9 +108,12 @@ Result<std::vector<Job>> lease(Catalog& catalog, size_t most) {
 }
 
 Status release_all(Catalog& catalog) {
-  FWK_CHECK(
-      catalog.write("UPDATE queue SET leased = 0, due = 0 WHERE priority IN (0, 1, 2) AND due > 0 "
-                    "AND leased = 1"));
+  // A suspect waits for the server to stay up a while. If something else is ending the server
+  // again and again, that adds nothing to its attempts.
+  FWK_CHECK(catalog.write(
+      "UPDATE queue SET leased = 0, due = CASE WHEN attempts >= $1 THEN $2 ELSE 0 END "
+      "WHERE priority IN (0, 1, 2) AND due > 0 AND attempts > 0",
+      {kSuspectAttempts, query::now() + kSuspectDelay}));
   return {};
 }
 

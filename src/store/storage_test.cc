@@ -56,6 +56,16 @@ TEST_F(StorageTest, RecordsAnAttemptBeforeItStarts) {
   EXPECT_EQ(jobs().at(0).attempts, 2);
 }
 
+TEST_F(StorageTest, DoesNotBlameAReportForAServerThatKeepsBeingKilled) {
+  add_report();
+  int64_t attempts = 0;
+  for (int start = 0; start < 12; ++start) {
+    attempts += std::ssize(jobs());
+    must(release_all(catalog()));
+  }
+  EXPECT_EQ(attempts, 8);
+}
+
 TEST_F(StorageTest, RunsLiveReportsBeforeReprocessing) {
   add_report();
   const Job old = jobs().at(0);

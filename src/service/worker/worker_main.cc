@@ -1,6 +1,8 @@
 #include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -51,8 +53,10 @@ std::string answer(ByteReader& request, Run&& run) {
 }  // namespace
 
 Status serve_as_worker() {
+  if (isfdtype(kWorkerSocket, S_IFSOCK) != 1)
+    return invalid("this command is for 'faultwake serve' to run");
   const Result<std::string> first = receive_message(kWorkerSocket);
-  if (!first) return invalid("this command is for 'faultwake serve' to run");
+  if (!first) return {};
   WorkerSetup setup;
   ByteReader reader(as_bytes(*first));
   decode(reader, setup);
@@ -61,7 +65,7 @@ Status serve_as_worker() {
   limit_self(config);
   locate::Locator locator(locator_options(setup, config));
   const Result<Signers> signers = Signers::load(config);
-  FWK_CHECK(send_message(kWorkerSocket, signers ? "" : signers.error().message));
+  if (!send_message(kWorkerSocket, signers ? "" : signers.error().message)) return {};
 
   while (const Result<std::string> message = receive_message(kWorkerSocket)) {
     ByteReader request(as_bytes(*message));
