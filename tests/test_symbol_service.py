@@ -21,7 +21,7 @@ from made_modules import (
 )
 from peers import BREAKPAD_STACKWALK, RUST_STACKWALK, needs_breakpad
 from programs import FAULTWAKE, run
-from server import FORM, Server, eventually, form
+from server import FORM, Endpoint, Server, eventually, form
 
 
 @pytest.fixture(scope="module")
@@ -94,6 +94,32 @@ def test_a_build_folder_is_uploaded_once(server, elf, tmp_path):
     assert outcomes(upload(server, tmp_path / "build")) == ["uploaded"] * 2
     assert outcomes(upload(server, tmp_path / "build")) == ["skipped"] * 2
     assert download(server, sym_path(elf)).text == elf.text
+
+
+@pytest.mark.parametrize("route", ["upload", "folder"])
+def test_a_debug_file_repairs_what_a_stripped_binary_left(serve, elf, tmp_path, route):
+    (tmp_path / "late").mkdir()
+    server = serve("--symbols", tmp_path / "late")
+
+    def supply(file, name):
+        upload(server, file) if route == "upload" else place(tmp_path / "late" / name, file)
+
+    supply(elf.binary, "libshop.so")
+    crash_id = server.submit(elf.dump.read_bytes())
+    assert server.processed(crash_id)["stack_function"] == ["total"]
+    assert [m["problem"] for m in server.get("/api/v1/symbols/missing")["modules"]] == [
+        "incomplete"
+    ]
+    supply(elf.debug_file, "libshop.so.debug")
+    eventually(lambda: server.processed(crash_id)["stack_function"] == ["peek", "total"])
+    assert server.get("/api/v1/symbols/missing")["modules"] == []
+
+
+def test_a_stripped_binary_does_not_hide_a_failing_source(serve, elf):
+    with Endpoint(lambda: 500) as source:
+        server = serve("--symbols", elf.binary, config=f'symbols.servers = ["{source.url}"]')
+        assert server.processed(server.submit(elf.dump.read_bytes()))["stack_function"] == ["total"]
+        assert server.get("/api/v1/status")["queue"]["retry"] == 1
 
 
 def test_late_symbols_repair_a_report(server, elf):

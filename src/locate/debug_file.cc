@@ -119,4 +119,8 @@ bool is_richer(const symbols::Contents& a, const symbols::Contents& b) {
   return rank(a) > rank(b);
 }
 
+bool is_incomplete(const symbols::Contents& has) {
+  return has.source_files == 0 || has.unwind_ranges == 0;
+}
+
 }  // namespace fwk::locate

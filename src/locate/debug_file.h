@@ -69,5 +69,7 @@ Status convert(const Conversion& conversion, const std::string& output, const Ch
 
 /// Whether `a` tells more than `b`: lines count most, then unwind rules, inlines, and more names.
 bool is_richer(const symbols::Contents& a, const symbols::Contents& b);
+/// Whether it lacks lines or unwind rules, which another file of the same module may have.
+bool is_incomplete(const symbols::Contents& has);
 
 }  // namespace fwk::locate

@@ -34,7 +34,11 @@ class Findings {
   bool is_settled() const { return is_settled_; }
 
   Located result() const {
-    if (best_) return {Outcome::kFound, best_, best_->header().url};
+    if (best_) {
+      // A last resort must not hide that a source with better symbols failed.
+      const bool may_improve = !is_settled_ && problem_ && !is_lasting(*problem_);
+      return {Outcome::kFound, best_, best_->header().url, may_improve ? problem_->message : ""};
+    }
     if (!problem_) return {};
     return {.outcome = is_lasting(*problem_) ? Outcome::kCorrupt : Outcome::kFailed,
             .problem = problem_->message};

@@ -63,8 +63,8 @@ Status record_misses(Sql& sql, std::span<const MissesOfJob> reports) {
 
 Result<std::vector<MissingModule>> list_missing(Catalog& catalog, MissingOrder order, int64_t most,
                                                 int64_t after) {
-  constexpr std::array<std::string_view, 3> kOrders = {"reports DESC, number", "last_missed DESC",
-                                                       "number"};
+  constexpr std::array<std::string_view, 3> kOrders = {
+      "problem = 'incomplete', reports DESC, number", "last_missed DESC", "number"};
   const std::string statement = fmt::format(
       "SELECT number, code_file, code_id, debug_file, debug_id, problem, reports, last_missed, "
       "stamp FROM missing_modules WHERE number > $1 ORDER BY {} LIMIT $2",

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "locate/debug_file.h"
 #include "report/json.h"
 #include "service/process/draft.h"
 #include "service/submission.h"
@@ -98,17 +99,22 @@ class CrashProcessor {
     auto dump = std::make_unique<WalkedDump>(std::move(snapshot), locator_);
     for (size_t i = 0; i < dump->walk.modules.size(); ++i) {
       if (const auto& symbols = dump->walk.modules[i]) {
-        note_miss(dump->snapshot.modules[i].identity, symbols->outcome);
+        note_miss(dump->snapshot.modules[i].identity, *symbols);
       }
     }
     return dump;
   }
 
-  void note_miss(const stack::Module& module, locate::Outcome outcome) {
-    if (outcome == locate::Outcome::kFound) return;
+  void note_miss(const stack::Module& module, const locate::Located& located) {
     if (module.debug_id.empty() && module.code_id.empty()) return;
-    const bool failed = outcome == locate::Outcome::kFailed;
-    const bool is_missing = outcome == locate::Outcome::kMissing;
+    if (located.symbols && located.problem.empty()) {
+      if (locate::is_incomplete(located.symbols->contents())) {
+        result_.misses.push_back({module, "incomplete"});
+      }
+      return;
+    }
+    const bool is_missing = located.outcome == locate::Outcome::kMissing;
+    const bool failed = !is_missing && located.outcome != locate::Outcome::kCorrupt;
     result_.misses.push_back({module, is_missing ? "missing" : failed ? "failed" : "corrupt"});
     if (is_missing) return;
     draft_.notes.push_back(fmt::format("the symbols of {} {}", base_name(module.code_file),

@@ -99,10 +99,19 @@ Result<std::vector<SymbolReceipt>> SymbolStore::commit(SymbolBatch& batch) {
     FWK_CHECK(sync_folder(folder));
   }
 
-  // Unchanged files too: this may be the retry of an upload that failed just here.
+  // Unchanged files too: this may be the retry of an upload that failed just here. An incomplete
+  // one is left out, or each upload of it would redo all the reports that wait for a better one.
+  std::set<std::string_view> incomplete;
+  for (const StagedFile& file : batch.files()) {
+    if (file.text && locate::is_incomplete(*file.text)) incomplete.insert(file.name);
+  }
   std::vector<stack::Module> arrived;
   arrived.reserve(receipts.size());
-  for (const SymbolReceipt& receipt : receipts) arrived.push_back(receipt.module);
+  for (const SymbolReceipt& receipt : receipts) {
+    if (receipt.fate == SymbolReceipt::Fate::kStored || !incomplete.contains(receipt.name)) {
+      arrived.push_back(receipt.module);
+    }
+  }
   FWK_CHECK(on_arrival_(arrived));
   return receipts;
 }
