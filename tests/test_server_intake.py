@@ -115,6 +115,13 @@ def test_text_and_files_are_kept_as_they_were_sent(server):
     assert server.processed(crash_id)["success"]
 
 
+def test_text_that_javascript_cut_inside_a_character_is_repaired(server):
+    extra = json.dumps({"Cut": "a\U0001f600\ud83d", "Path": "C:\\ud83d"})
+    body = form(crash_in(), parts=[part("extra", extra, "extra.json", "application/json")])
+    raw = server.raw(server.upload(body).crash_id())
+    assert (raw["Cut"], raw["Path"]) == ("a\U0001f600\ufffd", "C:\\ud83d")
+
+
 def test_a_report_sent_again_counts_once(server):
     first = server.submit(DUMP, A="1", B="2")
     again = server.upload(

@@ -71,11 +71,36 @@ JsonTree& JsonTree::operator=(const JsonTree&) = default;
 JsonTree& JsonTree::operator=(JsonTree&&) noexcept = default;
 JsonTree::~JsonTree() = default;
 
+namespace {
+
+/// JavaScript escapes half of a pair where it has cut a string short. This makes that U+FFFD.
+std::string without_lone_surrogates(std::string_view json) {
+  std::string text(json);
+  const auto is_escape_in = [&](size_t at, uint16_t first) {
+    if (at + 6 > json.size() || json.substr(at, 2) != "\\u") return false;
+    return (parse_integer<uint16_t>(json.substr(at + 2, 4), 16).value_or(0) & 0xfc00) == first;
+  };
+  for (size_t at = json.find('\\'); at != std::string_view::npos; at = json.find('\\', at + 2)) {
+    if (is_escape_in(at, 0xd800) && is_escape_in(at + 6, 0xdc00)) {
+      at += 6;
+    } else if (is_escape_in(at, 0xd800) || is_escape_in(at, 0xdc00)) {
+      text.replace(at + 2, 4, "fffd");
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
 Result<JsonTree> JsonTree::parse(std::string_view json) {
   json = without_bom(json);
   rapidjson::MemoryStream input(json.data(), json.size());
   Builder builder;
   const rapidjson::ParseResult parsed = rapidjson::Reader().Parse(input, builder);
+  if (parsed.Code() == rapidjson::kParseErrorStringUnicodeSurrogateInvalid) {
+    if (const std::string mended = without_lone_surrogates(json); mended != json)
+      return parse(mended);
+  }
   if (parsed.Code() == rapidjson::kParseErrorTermination) {
     return invalid("JSON is nested more than {} deep", kMaxDepth);
   }
