@@ -37,6 +37,9 @@ std::optional<stack::Frame> managed_frame(std::string_view line) {
   }
   // The folders are the user's, and a script's address can have a query.
   file = base_name(std::string_view(file).substr(0, file.find_first_of("?#")));
+  // An inline script goes by its page's address, or by its own text.
+  static const RE2 source_file(R"([^@,;=]+\.[A-Za-z]\w{0,6}|<[\w .]+>|node:\w+)");
+  if (type != std::string_view("jvm") && !RE2::FullMatch(file, source_file)) file.clear();
   return stack::Frame{stack::NamedLocation{function.empty() ? "<anonymous>" : function, file,
                                            parse_integer<uint32_t>(number).value_or(0)},
                       type};
@@ -70,14 +73,18 @@ std::optional<ManagedTrace> parse_managed_trace(std::string_view text) {
   text = trim(without_bom(text));
   // Python prints the last exception of a chain last, innermost frame last, and then its type.
   const size_t python = text.rfind("Traceback (most recent call last):");
-  const bool is_python = python != std::string_view::npos && text.starts_with("Traceback");
+  // A log may have lines before it, and another language's message may quote it.
+  static const RE2 other_frame(R"(\n\s+at \S)");
+  const bool is_python =
+      python != std::string_view::npos &&
+      (text.starts_with("Traceback") || !RE2::PartialMatch(text.substr(python), other_frame));
   if (is_python) text.remove_prefix(python);
   std::string type = exception_type(take_line(text));
   std::vector<stack::Frame> frames;
   while (!text.empty()) {
     const std::string_view line = take_line(text);
     if (std::optional<stack::Frame> frame = managed_frame(line)) {
-      frames.push_back(*std::move(frame));
+      if (is_python || frame->type != "cpython") frames.push_back(*std::move(frame));
     } else if (trim(line).starts_with("--- End of inner")) {
       frames.clear();
     } else if (!frames.empty() && !trim(line).empty() && !line.starts_with("---") &&

@@ -43,6 +43,22 @@ TEST(ManagedTrace, ReadsPythonsLastException) {
       "shop.Late\n\tat pay(b.py:2)\n\tat main(a.py:9)");
 }
 
+TEST(ManagedTrace, KeepsNoPageAddressOrScriptText) {
+  EXPECT_EQ(public_text("Error\n    at pay (data:text/javascript,secret.key:1:2)\n"
+                        "    at https://shop.example/reset/secret:3:4"),
+            "Error\n\tat pay(:1)\n\tat <anonymous>(:3)");
+}
+
+TEST(ManagedTrace, TellsALoggedTracebackFromAQuotedOne) {
+  const std::string python =
+      "Traceback (most recent call last):\n  File \"a.py\", line 9, in main\n"
+      "  File \"a.py\", line 2, in pay\nKeyError: 1\n";
+  EXPECT_EQ(public_text("ERROR:root:it failed\n" + python),
+            "KeyError\n\tat pay(a.py:2)\n\tat main(a.py:9)");
+  EXPECT_EQ(public_text("Error: a child failed\n" + python + "    at run (/x/b.js:1:2)"),
+            "Error\n\tat run(b.js:1)");
+}
+
 TEST(ManagedTrace, NeedsAFrame) {
   EXPECT_FALSE(parse_managed_trace("it broke\n  at about noon"));
   EXPECT_FALSE(parse_java_exception(R"({"exception": {"values": [7]}})"));
