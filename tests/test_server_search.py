@@ -102,6 +102,7 @@ FILTERS = [
     ({"stack_function": FUNCTIONS[1]}, lambda r: r["function"] == 1),
     ({"stack_function": "!~refund"}, lambda r: r["function"] != 2),
     ({"module": "app", "platform": "linux", "success": "__true__"}, lambda r: True),
+    ({"module": "APP"}, lambda r: True),
     ({"module": "~libc"}, lambda r: False),
     ({"missing_symbols": "__null__", "reason": "SIGSEGV"}, lambda r: True),
     ({"blamed_line": ">10"}, lambda r: r["function"] > 0),
@@ -288,3 +289,24 @@ def test_crashstats_tools_work_unchanged(shop, tmp_path):
     before = json.loads((tmp_path / "out/processed_crash" / ids[0]).read_text())
     tool("reprocess", "--sleep=0", ids[0])
     assert shop.processed(ids[0])["completed_datetime"] > before["completed_datetime"]
+
+
+def test_typed_annotations_are_searched_as_the_processed_crash_has_them(serve, monkeypatch):
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    cases = {
+        "Integer": {" -7 ": -7, "1.5": None, "0x10": None},
+        "Float": {"1.5e2": 150, "nan": None},
+        "Boolean": {"TRUE": True, "0": False, "yes": None},
+        "Date": {
+            "2027-01-01T00:00:00+02:00": "2026-12-31T22:00:00+00:00",
+            "2027-01-01 10:00:00": "2027-01-01T10:00:00+00:00",
+            "infinity": None,
+        },
+    }
+    server = serve(
+        config="".join(f'annotations.{kind}.type = "{kind.lower()}"\n' for kind in cases)
+    )
+    sent = [(k, server.submit(**{k: text}), want) for k in cases for text, want in cases[k].items()]
+    for kind, crash_id, wanted in sent:
+        assert server.processed(crash_id)[kind] == wanted
+        assert server.search(uuid=crash_id, _columns=kind)["hits"] == [{kind: wanted}]

@@ -52,9 +52,11 @@ Result<std::optional<Test>> text_test(const Field& field, std::string_view text)
   return std::nullopt;
 }
 
-Operator bare_operator(Type type) {
-  if (type == Type::kText) return Operator::kHasWords;
-  return type == Type::kName ? Operator::kEqualsIgnoringCase : Operator::kEquals;
+Operator bare_operator(const Field& field) {
+  if (field.type == Type::kText) return Operator::kHasWords;
+  // Windows spells one library kernel32.dll on one machine, and KERNEL32.DLL on the next.
+  const bool is_name = field.type == Type::kName || field.name == "module";
+  return is_name ? Operator::kEqualsIgnoringCase : Operator::kEquals;
 }
 
 class FilterParser {
@@ -87,7 +89,7 @@ class FilterParser {
   }
 
   std::vector<Filter> finish() {
-    const Operator op = bare_operator(field_.type);
+    const Operator op = bare_operator(field_);
     if (!pools_[0].empty()) alternatives_.push_back({op, std::move(pools_[0])});
     if (!alternatives_.empty()) filters_.push_back({field_, std::move(alternatives_)});
     if (!pools_[1].empty()) filters_.push_back({field_, {{op, std::move(pools_[1]), true}}});

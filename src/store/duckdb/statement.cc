@@ -31,6 +31,16 @@ std::string like_pattern(std::string_view wildcard) {
   return pattern;
 }
 
+/// The texts that `query::parse_value` takes as a value of a type that is not text.
+std::string_view spelling_of(query::Type type) {
+  switch (type) {
+    case query::Type::kInteger: return R"(-?\d+)";
+    case query::Type::kBool: return "0|1|true|false";
+    case query::Type::kDate: return R"(\d{4}-\d\d-\d\d.*?)";
+    default: return R"(-?[\d.]+(?:e[-+]?\d+)?)";
+  }
+}
+
 std::string_view comparison(Operator op) {
   switch (op) {
     case Operator::kGreater: return ">";
@@ -68,10 +78,16 @@ std::string Statement::value_of(const query::Field& field) {
   std::string text = fmt::format("e.annotation_values[list_position(e.annotation_names, {})]",
                                  parameter(field.annotation));
   if (holds_text(field.type)) return text;
-  if (field.type == query::Type::kDate) {
-    return fmt::format("epoch_us(TRY_CAST({} AS TIMESTAMP))", text);
+  // DuckDB alone would round 1.5 to an integer, and take "yes" as true.
+  text = fmt::format(R"(regexp_extract({}, '(?i)^\s*({})\s*$', 1))", text, spelling_of(field.type));
+  if (field.type != query::Type::kDate) {
+    return fmt::format("TRY_CAST({} AS {})", text, sql_type(field.type));
   }
-  return fmt::format("TRY_CAST({} AS {})", text, sql_type(field.type));
+  // TIMESTAMP ignores a zone, and TIMESTAMPTZ takes the machine's where there is none.
+  return fmt::format(
+      "CASE WHEN regexp_matches({0}, ':.*[-+]') THEN epoch_us(TRY_CAST({0} AS TIMESTAMPTZ)) "
+      "ELSE epoch_us(TRY_CAST({0} AS TIMESTAMP)) END",
+      text);
 }
 
 std::string Statement::order_of(const query::Field& field) {
