@@ -6,7 +6,7 @@ import json
 import signal
 
 from made_report import crash_in
-from server import Endpoint, eventually
+from server import Endpoint, eventually, form
 
 PAY = {"signature": "shop::pay"}
 
@@ -96,3 +96,26 @@ def test_a_spike_is_announced_once(serve, shop_symbols):
         for function in (0, 1):
             server.submit(crash_in(function), N="more")
         eventually(lambda: events(hook) == [("spiking", "shop::pay"), ("spiking", "shop::ship")])
+
+
+def test_one_sampled_report_is_not_a_spike(serve, shop_symbols):
+    with Endpoint() as hook:
+        config = f"""
+            spikes.minimum = 5
+            throttle = [{{name = "a", when = {{Few = "1"}}, action = "sample", percent = 10}}]
+            webhook = [{{url = "{hook.url}", events = ["spiking"]}}]
+        """
+        server = serve("--symbols", shop_symbols, config=config)
+        bodies = (form(crash_in(0), {"Few": "1", "N": str(n)}) for n in range(1000))
+        next(body for body in bodies if server.upload(body).text.startswith("CrashID"))
+        for n in range(5):
+            server.submit(crash_in(1), N=str(n))
+        eventually(lambda: ("spiking", "shop::ship") in events(hook))
+        assert events(hook) == [("spiking", "shop::ship")]
+
+
+def test_a_fix_needs_a_version(server):
+    server.processed(server.submit(crash_in()))
+    body = {"status": "fixed", "fixed_in": "next"}
+    reply = server.request("PUT", "/api/v1/signature/status", {"signature": "app"}, body)
+    assert (reply.status, "must be a version" in reply.text) == (400, True)

@@ -5,10 +5,14 @@ namespace {
 
 constexpr int kBaselineHours = 24;
 
-/// The weight of each signature's crashes between two times.
+/// One sampled report can stand for a hundred crashes, and is no sign of a spike.
+constexpr int64_t kLeastReports = 5;
+
+/// The weight of each signature's crashes between two times, if it has `least` reports.
 Result<std::map<std::string, double>> weights_between(store::Index& index,
                                                       const query::Schema& schema,
-                                                      query::Micros from, query::Micros to) {
+                                                      query::Micros from, query::Micros to,
+                                                      int64_t least) {
   FWK_TRY(const query::Search search,
           parse_search({{"date", ">=" + query::format_time(from)},
                         {"date", "<" + query::format_time(to)},
@@ -18,7 +22,7 @@ Result<std::map<std::string, double>> weights_between(store::Index& index,
   FWK_TRY(const query::Results results, index.search(search));
   std::map<std::string, double> weights;
   for (const query::Bucket& bucket : results.facets.at(0).buckets) {
-    weights[std::get<std::string>(bucket.term)] = bucket.weight;
+    if (bucket.count >= least) weights[std::get<std::string>(bucket.term)] = bucket.weight;
   }
   return weights;
 }
@@ -37,9 +41,10 @@ Status SpikeWatch::look() {
   const query::Micros now = query::now();
   if (!webhooks_.wants("spiking") || now < next_look_ || !has_news_.exchange(false)) return {};
   const query::Micros hour_ago = now - query::kHour;
-  FWK_TRY(const auto latest, weights_between(*storage_.index, config_.schema, hour_ago, now));
+  FWK_TRY(const auto latest, weights_between(*storage_.index, config_.schema, hour_ago, now,
+                                             std::min(kLeastReports, config_.spike_minimum)));
   FWK_TRY(auto before, weights_between(*storage_.index, config_.schema,
-                                       hour_ago - kBaselineHours * query::kHour, hour_ago));
+                                       hour_ago - kBaselineHours * query::kHour, hour_ago, 1));
   // Looking gets a hundredth of the time at most.
   next_look_ = now + 100 * (query::now() - now);
   for (const auto& entry : latest) {

@@ -95,6 +95,10 @@ Status Triage::set_status(const std::string& signature, const Assessment& wanted
   if (is_fixed == trim(wanted.fixed_in).empty()) {
     return invalid("fixed_in: goes with the status fixed, and only with it");
   }
+  // Every version would count as later than "next".
+  if (is_fixed && wanted.fixed_in.find_first_of("0123456789") == std::string::npos) {
+    return invalid("fixed_in: must be a version, such as 2.1");
+  }
   FWK_CHECK(require_known(signature));
   FWK_CHECK(catalog_.write(
       "UPDATE signatures SET status = $2, fixed_in = $3, fixed_product = $4, fixed_at = $5 "
