@@ -150,6 +150,13 @@ def test_reads_of_protected_data_are_logged(server):
     assert server.request("GET", "/api/v1/access-log", role="developer").status == 403
 
 
+def test_choosing_reports_by_a_protected_field_is_logged(server):
+    choice = {"search": "user_comments=~private", "dry_run": True}
+    server.post("/api/v1/reprocessing", choice, role="developer")
+    entries = server.get("/api/v1/access-log")["entries"]
+    assert [entry["action"] for entry in entries] == ["search user_comments"]
+
+
 def sign_in(server, name, password):
     return server.request(
         "POST", "/api/v1/session", body={"name": name, "password": password}, role=None

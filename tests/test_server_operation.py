@@ -59,7 +59,8 @@ def test_erasing_removes_a_report_from_everywhere(server):
     server.settle()
     assert len(files_holding(server.data, "erased@mail.example")) > len(gone)
     search = {"search": "annotations.Email=erased@mail.example"}
-    for careless in ({}, {"search": "annotations.Email="}, {"search": "&"}, search | {"all": True}):
+    empty = [{"search": text} for text in ("annotations.Email=", "annotations.Email=~", "&")]
+    for careless in ({}, *empty, search | {"all": True}):
         assert server.request("POST", "/api/v1/erasures", body=careless).status == 400
     assert server.request("POST", "/api/v1/erasures", body=search, role="developer").status == 403
     assert server.post("/api/v1/erasures", search | {"dry_run": True}) == {"total": 3}
@@ -74,6 +75,18 @@ def test_erasing_removes_a_report_from_everywhere(server):
     eventually(lambda: not files_holding(server.data, "erased@mail.example"))
     server.submit(crash_in(1))
     assert server.signatures() == {"app": 2}
+
+
+def test_erasing_by_search_finds_reports_that_are_not_indexed_yet(server):
+    server.token("admin")
+    search = {"search": "annotations.Email=ada@mail.example"}
+    for n in range(10):
+        server.submit(crash_in(), Email="ada@mail.example", N=str(n))
+    assert server.post("/api/v1/erasures", search | {"dry_run": True}) == {"total": 10}
+    server.stop()
+    run(FAULTWAKE, "reindex", "--data", server.data)
+    server.start()
+    assert server.post("/api/v1/erasures", search) == {"total": 10}
 
 
 def test_a_report_erased_while_queued_does_not_come_back(server):

@@ -131,6 +131,9 @@ Result<std::vector<store::ReportNumber>> Reports::matching(const Caller& caller,
                                                            const query::Parameters& parameters) {
   FWK_TRY(const query::Search search,
           parse_search(parameters, config_.schema, {.role = caller.role, .all_time = true}));
+  if (const std::vector<std::string> used = search.protected_fields(); !used.empty()) {
+    FWK_CHECK(log_access(caller, fmt::format("search {}", fmt::join(used, ", ")), ""));
+  }
   return storage_.index->reports_matching(search);
 }
 

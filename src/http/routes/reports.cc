@@ -1,5 +1,7 @@
 // Reprocessing and erasing.
 
+#include <thread>
+
 #include "http/routes/parts.h"
 #include "http/routes/routes.h"
 
@@ -9,9 +11,28 @@ namespace {
 using service::Service;
 using service::SettingsTable;
 
+/// Waits a little for the reports that have arrived so far to be searchable: the new ones, and all
+/// while the index is being rebuilt.
+Status await_index(store::Catalog& catalog) {
+  const query::Micros asked = query::now();
+  while (true) {
+    FWK_TRY(const store::Rows waiting,
+            catalog.read("SELECT count(*) FROM queue JOIN reports ON number = report "
+                         "WHERE priority <> 1 AND batch = 0 AND retries = 0 AND received <= $1",
+                         {asked}));
+    if (waiting.at(0).integer(0) == 0) return {};
+    if (query::now() - asked > 10 * query::kSecond) {
+      return error(ErrorKind::kUnavailable,
+                   "{} reports are not searchable yet, and would be passed over: try again later",
+                   waiting.at(0).integer(0));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
+}
+
 /// The reports that the body names, in exactly one way.
 Result<std::vector<store::ReportNumber>> chosen_reports(Service& service, Request& request,
-                                                        bool& is_dry_run) {
+                                                        bool must_be_all, bool& is_dry_run) {
   std::vector<std::string> ids;
   std::string signature;
   std::string search;
@@ -31,18 +52,19 @@ Result<std::vector<store::ReportNumber>> chosen_reports(Service& service, Reques
   if (all) return service.reports.all();
   const query::Parameters filters =
       search.empty() ? query::Parameters{{"signature", '=' + signature}} : parse_query(search);
-  // A search skips an empty filter, and so would choose far more than was meant.
+  // An empty filter, or an operator alone, would choose far more than was meant.
   for (const auto& [name, value] : filters) {
-    if (value.empty() || name.starts_with('_'))
+    if (value.find_first_not_of("!~^$ ") == std::string::npos || name.starts_with('_'))
       return invalid("search: '{}' is not a filter with a value", name);
   }
   if (filters.empty()) return invalid("search: there is no filter");
+  if (must_be_all) FWK_CHECK(await_index(*service.storage.catalog));
   return service.reports.matching(request.caller, filters);
 }
 
 Result<Response> start_reprocessing(Service& service, Request& request) {
   bool is_dry_run = false;
-  FWK_TRY(const auto reports, chosen_reports(service, request, is_dry_run));
+  FWK_TRY(const auto reports, chosen_reports(service, request, /*must_be_all=*/false, is_dry_run));
   std::optional<int64_t> batch;
   if (!is_dry_run) {
     FWK_TRY(batch, service.reports.reprocess(reports));
@@ -79,7 +101,7 @@ Result<Response> erase_chosen(Service& service, const Request& request,
 
 Result<Response> erase_many(Service& service, Request& request) {
   bool is_dry_run = false;
-  FWK_TRY(const auto reports, chosen_reports(service, request, is_dry_run));
+  FWK_TRY(const auto reports, chosen_reports(service, request, /*must_be_all=*/true, is_dry_run));
   return erase_chosen(service, request, reports, is_dry_run);
 }
 
