@@ -1,5 +1,6 @@
 #include "symbols/index.h"
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -35,6 +36,8 @@ Result<Tables<Owned>> build_tables(const InputFile& file, IndexDepth depth) {
     return invalid("{}", file.stamp.size == 0 ? "the file is empty"
                                               : "not Breakpad symbols: no record can be read");
   }
+  if (std::ranges::count(tables.header, '\r') != 0)
+    return invalid("its lines end in CR alone; save it with LF or CRLF");
   if (depth == IndexDepth::kLines) add_line_tables(file, tables);
   return tables;
 }

@@ -201,6 +201,8 @@ TEST(SymbolFile, SaysWhyAFileIsNotSymbols) {
   const auto failure = [&](std::string_view text) {
     return testing::failure_of(SymbolFile::open(folder.write("a.sym", text), ""));
   };
+  EXPECT_EQ(failure("MODULE Linux x86 0 a\rFUNC 10 10 0 f\r"),
+            folder / "a.sym: its lines end in CR alone; save it with LF or CRLF");
   EXPECT_EQ(failure(""), folder / "a.sym: the file is empty");
   EXPECT_EQ(failure("<html>\nFile not found\n"),
             folder / "a.sym: not Breakpad symbols: no record can be read");

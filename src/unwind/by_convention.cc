@@ -80,6 +80,18 @@ std::optional<Cursor> caller_on_top_of_stack(WalkContext& context, const Cursor&
   return caller;
 }
 
+/// A handler returns to the start of a few instructions that end in a system call.
+bool may_be_trampoline(WalkContext& context, const Cursor& frame) {
+  constexpr uint64_t kTrampolineSize = 16;
+  const uint64_t pc = context.pc(frame);
+  const auto function = context.code.function_at(pc);
+  const bool is_deep_in_function =
+      function && function->size != 0 && pc - function->start > kTrampolineSize;
+  const bool follows_call =
+      context.code.likeness(pc) == Likeness::kAfterCall && (!function || function->start != pc);
+  return !is_deep_in_function && !follows_call;
+}
+
 std::optional<Cursor> caller_by_back_chain(WalkContext& context, const Cursor& callee) {
   const auto sp = context.memory.word(context.sp(callee));
   if (!sp || *sp <= context.sp(callee)) return std::nullopt;
@@ -113,7 +125,9 @@ std::optional<Cursor> caller_by_signal_frame(WalkContext& context, const Cursor&
   for (uint64_t at = sp; at <= last && !context.memory.from(at).empty(); at += kStackAlignment) {
     if (const auto registers = read_signal_frame(context.arch.cpu, context.memory, at)) {
       // Otherwise it is what is left of an earlier signal.
-      if (last == sp || registers->get(context.arch.fp) == context.memory.word(last)) {
+      const bool is_linked =
+          last == sp || registers->get(context.arch.fp) == context.memory.word(last);
+      if (is_linked && may_be_trampoline(context, callee)) {
         return Cursor{.registers = *registers, .trust = Trust::kSignal};
       }
     }

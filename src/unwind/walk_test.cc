@@ -99,6 +99,18 @@ TEST_F(Walker, CrossesASignalFrameToALowerStackWithNoRulesForIt) {
   EXPECT_THAT(frames(), ElementsAre("inner/context", "700050/cfi", "middle/signal", "first/cfi"));
 }
 
+TEST_F(Walker, IsNotMisledByWhatIsLeftOfAnEarlierSignal) {
+  std::vector<uint64_t> words(40);
+  words[0] = kApp + 0x138;
+  words[1 + 3] = kApp + 0x145;
+  words[1 + 23] = 0x33;
+  words[1 + 28] = kStack + 8 + 448;
+  start(Cpu::kAmd64, amd64_symbols)
+      .thread(1, {{"rip", kApp + 0x104}, {"rsp", kStack}})
+      .words(kStack, words);
+  EXPECT_THAT(frames(), ElementsAre("inner/context", "middle/cfi", "first/cfi"));
+}
+
 TEST_F(Walker, EvaluatesDwarfExpressionsAndSignalMarks) {
   // 7710 is DW_OP_breg7 (rsp) 16.
   start(Cpu::kAmd64,
