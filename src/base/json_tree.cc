@@ -4,6 +4,8 @@
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "base/unicode.h"
 
@@ -136,10 +138,8 @@ const JsonTree::Object& JsonTree::members() const {
 
 const JsonTree& JsonTree::operator[](std::string_view name) const {
   static const JsonTree null;
-  for (auto member = members().rbegin(); member != members().rend(); ++member) {
-    if (member->name == name) return member->value;
-  }
-  return null;
+  const auto last = std::ranges::find(members().rbegin(), members().rend(), name, &Member::name);
+  return last != members().rend() ? last->value : null;
 }
 
 void JsonTree::write(JsonWriter& json) const {
