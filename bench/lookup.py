@@ -7,6 +7,7 @@ HTTP, the time runs from sending the first request to reading the last reply.
 """
 
 import http.client
+import itertools
 import json
 import os
 import random
@@ -22,21 +23,22 @@ from urllib.parse import urlsplit
 from harness import FAULTWAKE, WORK, Job, measure, output_of, report
 from inputs import LIBJVM, debug_file, symbol_file
 
-COUNT = 500_000
+# llvm-symbolizer spends its first seconds parsing, so its rate rises with the count.
+COUNTS = [100_000, 500_000]
 FRAMES_PER_REQUEST = 2000
 TARGETS = {"GSYM": 4, "llvm-symbolizer": 50}
 FOLDER = WORK / "lookup"
 
 
-def pick_addresses(symbols: Path, by_size: bool) -> list[int]:
+def pick_addresses(symbols: Path, count: int, by_size: bool) -> list[int]:
     with symbols.open(errors="replace") as text:
         records = (line.replace("FUNC m ", "FUNC ").split() for line in text if line[:5] == "FUNC ")
         code = [range(int(r[1], 16), int(r[1], 16) + int(r[2], 16)) for r in records]
     weights = [len(one) if by_size else min(len(one), 1) for one in code]
     rng = random.Random(1)
     addresses: dict[int, None] = {}
-    while len(addresses) < COUNT:
-        for function in rng.choices(code, weights, k=COUNT - len(addresses)):
+    while len(addresses) < count:
+        for function in rng.choices(code, weights, k=count - len(addresses)):
             addresses[rng.choice(function)] = None
     return list(addresses)
 
@@ -114,15 +116,17 @@ def compare(addresses: list[int], dwarf: Path, symbols: Path, gsym: Path) -> Non
     seconds = {name: measure(job).seconds for name, job in jobs.items()}
     seconds["HTTP"] = time_http(symbols, addresses)
     for name, time_taken in seconds.items():
-        print(f"  {name}: {COUNT / time_taken:,.0f} addresses a second")
+        print(f"  {name}: {len(addresses) / time_taken:,.0f} addresses a second")
     for route in ["faultwake symbolicate", "HTTP"]:
         for peer, target in TARGETS.items():
             report(f"{route}, beside {peer}", seconds[peer] / seconds[route], target)
 
     measure(Job(symbolicate, plain, ours, cache), most_runs=0)
     same = sum(a == b for a, b in zip(line_chains(ours), line_chains(truth), strict=True))
-    print(f"  {same / COUNT:.3%} have llvm-symbolizer's files and lines, inlined calls included")
-    if same < 0.999 * COUNT:
+    print(
+        f"  {same / len(addresses):.3%} have llvm-symbolizer's files and lines, inlined calls included"
+    )
+    if same < 0.999 * len(addresses):
         sys.exit(f"too many answers differ: compare {ours} with {truth}")
 
 
@@ -132,9 +136,9 @@ def main() -> None:
     gsym = FOLDER / f"{symbols.parent.name}.gsym"
     if not gsym.exists():
         output_of("llvm-gsymutil-19", "--quiet", f"--convert={dwarf}", f"--out-file={gsym}")
-    for by_size in [True, False]:
-        print(f"{COUNT:,} addresses, spread evenly over {'bytes' if by_size else 'functions'}")
-        compare(pick_addresses(symbols, by_size), dwarf, symbols, gsym)
+    for count, by_size in itertools.product(COUNTS, [True, False]):
+        print(f"{count:,} addresses, spread evenly over {'bytes' if by_size else 'functions'}")
+        compare(pick_addresses(symbols, count, by_size), dwarf, symbols, gsym)
 
 
 if __name__ == "__main__":

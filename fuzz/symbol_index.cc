@@ -47,6 +47,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (!write_file(path, as_bytes(index), Durability::kCached)) std::abort();
   const auto file = symbols::SymbolFile::open(text.path(), cache.path, depth);
   for (uint64_t address = 0; address < 0x50; address += 2) {
+    (*file)->prefetch(std::array{stack::ModuleOffset{address}});
     (*file)->lookup(stack::ModuleOffset{address});
     (*file)->unwind_rules(stack::ModuleOffset{address}, stack::Cpu::kX86);
   }

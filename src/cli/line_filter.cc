@@ -25,6 +25,7 @@ struct LineShare {
     output.clear();
     errors.clear();
     for (lines = 0; !input.empty(); ++lines) {
+      answerer->look_ahead(input);
       const std::string_view line = trim(without_bom(take_line(input)));
       const Status answered = line.empty() ? Status() : answerer->answer(line, out);
       if (!answered) errors.emplace_back(lines, answered.error());

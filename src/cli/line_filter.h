@@ -14,6 +14,9 @@ class LineAnswerer {
  public:
   virtual ~LineAnswerer() = default;
 
+  /// Shown what is left of the input before each line, in case it can make a start on it.
+  virtual void look_ahead(std::string_view /*lines*/) {}
+
   /// `line` is trimmed and not empty. A line break follows whatever this writes.
   virtual Status answer(std::string_view line, report::Output& out) = 0;
 };

@@ -15,14 +15,25 @@ void write_call(report::Output& out, const symbols::SourceFrame& call) {
       << '\n';
 }
 
+std::optional<uint64_t> parse_address(std::string_view digits) {
+  if (!take_prefix(digits, "0x")) take_prefix(digits, "0X");
+  return parse_integer<uint64_t>(digits, 16);
+}
+
 class AddressAnswerer final : public LineAnswerer {
  public:
   explicit AddressAnswerer(const symbols::SymbolFile& symbols) : symbols_(symbols) {}
 
+  void look_ahead(std::string_view lines) override {
+    if (lines_seen_++ % symbols::kPrefetchBatch != 0) return;
+    std::array<stack::ModuleOffset, symbols::kPrefetchBatch> offsets{};
+    for (stack::ModuleOffset& offset : offsets)
+      offset = stack::ModuleOffset{parse_address(take_line(lines)).value_or(0)};
+    symbols_.prefetch(offsets);
+  }
+
   Status answer(std::string_view line, report::Output& out) override {
-    std::string_view digits = line;
-    if (!take_prefix(digits, "0x")) take_prefix(digits, "0X");
-    const std::optional<uint64_t> address = parse_integer<uint64_t>(digits, 16);
+    const std::optional<uint64_t> address = parse_address(line);
     if (!address || !symbols_.resolve(stack::ModuleOffset{*address}, found_)) {
       out << "??\n??:0\n";
       return address ? Status() : invalid("not a hex address");
@@ -35,6 +46,7 @@ class AddressAnswerer final : public LineAnswerer {
  private:
   const symbols::SymbolFile& symbols_;
   symbols::Resolution found_;
+  size_t lines_seen_ = 0;
 };
 
 class Symbolicate final : public Command {

@@ -18,11 +18,6 @@ std::string_view or_unnamed(std::string_view name) {
   return name.empty() ? kUnnamed : name;
 }
 
-template <typename T>
-Viewed<T> between(Viewed<T> table, uint64_t begin, uint64_t end) {
-  return begin <= end && end <= table.size() ? table.subspan(begin, end - begin) : Viewed<T>();
-}
-
 }  // namespace
 
 struct SymbolFile::Memo {

@@ -10,6 +10,7 @@
 #include "stack/module.h"
 #include "symbols/header.h"
 #include "symbols/index.h"
+#include "symbols/prefetch.h"
 #include "symbols/resolution.h"
 #include "symbols/unwind_rules.h"
 
@@ -56,6 +57,11 @@ class SymbolFile {
 
   /// The same, or null, and remembered: stacks come back to few addresses.
   const Resolution* lookup(stack::ModuleOffset offset) const;
+
+  /// Makes `resolve` of these offsets, soon after, about twice as fast at IndexDepth::kLines.
+  void prefetch(std::span<const stack::ModuleOffset> offsets) const {
+    prefetch_lookups(index_.tables(), offsets);
+  }
 
   /// From STACK WIN or else STACK CFI records, or null; remembered.
   const UnwindRules* unwind_rules(stack::ModuleOffset offset, stack::Cpu cpu) const;

@@ -192,6 +192,7 @@ TEST(SymbolFile, BothDepthsAgreeOnRecordsThatOverlapAtRandom) {
   const auto shallow = must(SymbolFile::open(path, ""));
   const auto deep = must(SymbolFile::open(path, "", IndexDepth::kLines));
   for (uint64_t address = 0; address < 0x4000; ++address) {
+    deep->prefetch(std::array{ModuleOffset{address}, ModuleOffset{~address}});
     ASSERT_EQ(describe(*deep, address), describe(*shallow, address)) << address;
   }
 }

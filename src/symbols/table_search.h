@@ -9,6 +9,12 @@
 
 namespace fwk::symbols {
 
+/// A part of a table; empty if a damaged index puts it outside.
+template <typename T>
+Viewed<T> between(Viewed<T> table, uint64_t begin, uint64_t end) {
+  return begin <= end && end <= table.size() ? table.subspan(begin, end - begin) : Viewed<T>();
+}
+
 /// The last entry whose `key` is at most `value`. Free of branches that depend on the data, which
 /// a CPU would guess wrong half of the time.
 template <typename Entry, typename Key>

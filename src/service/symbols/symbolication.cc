@@ -44,6 +44,18 @@ class JobModules {
     return symbols && symbols->resolve(stack::ModuleOffset{frame.offset}, result);
   }
 
+  /// Makes a start on those of the next few `frames` that are in the first one's module.
+  void prefetch(std::span<const SymbolicationJob::Frame> frames) const {
+    const auto module = frames.front().module;
+    if (module < 0 || !known_[module].symbols) return;
+    std::array<stack::ModuleOffset, symbols::kPrefetchBatch> offsets{};
+    size_t count = 0;
+    for (const auto& frame : frames.first(std::min(frames.size(), offsets.size()))) {
+      if (frame.module == module) offsets[count++] = stack::ModuleOffset{frame.offset};
+    }
+    known_[module].symbols->prefetch(std::span(offsets).first(count));
+  }
+
   /// None for a module that no frame uses.
   std::optional<bool> was_found(size_t position) const {
     const Known& one = known_[position];
@@ -107,6 +119,8 @@ void append_result(std::string& out, const SymbolicationJob& job, locate::Locato
     out += stack == 0 ? R"({"stacks":[[)" : "],[";
     for (size_t i = 0; i < job.stack_sizes[stack]; ++i) {
       if (i > 0) out += ',';
+      if ((frame - job.frames.begin()) % symbols::kPrefetchBatch == 0)
+        modules.prefetch({frame, job.frames.end()});
       append_frame(out, i, *frame++, modules, found);
     }
   }
