@@ -123,9 +123,7 @@ def compare(addresses: list[int], dwarf: Path, symbols: Path, gsym: Path) -> Non
 
     measure(Job(symbolicate, plain, ours, cache), most_runs=0)
     same = sum(a == b for a, b in zip(line_chains(ours), line_chains(truth), strict=True))
-    print(
-        f"  {same / len(addresses):.3%} have llvm-symbolizer's files and lines, inlined calls included"
-    )
+    print(f"  {same / len(addresses):.3%} have llvm-symbolizer's files and lines, inlines too")
     if same < 0.999 * len(addresses):
         sys.exit(f"too many answers differ: compare {ours} with {truth}")
 
