@@ -19,8 +19,9 @@ def run_beside_peers(binary: Path) -> None:
     commands: dict[str, list[str | Path]] = {
         "Faultwake": [FAULTWAKE, "dump-syms", binary, debug],
         "Mozilla": [MOZILLA_DUMP_SYMS, "--inlines", binary, debug],
-        # Breakpad finds the debug file by the binary's link to it.
-        "Breakpad": [BREAKPAD_DUMP_SYMS, *inlines, binary, debug.parent],
+        # Breakpad refuses libjvm's debug link, whose checksum is stale, so it gets the debug file
+        # alone. That spares it the unwind rules.
+        "Breakpad": [BREAKPAD_DUMP_SYMS, *inlines, debug],
     }
     costs = {}
     print(binary.name)

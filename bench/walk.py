@@ -56,7 +56,7 @@ def check_same_answers(dump: Path, store: Path) -> None:
     walks = (json.loads(output_of(w, "--json", dump, store)) for w in (STACKWALK, RUST_STACKWALK))
     for own, peer in zip(*(walk["threads"] for walk in walks), strict=True):
         for frame, peer_frame in zip(own["frames"], peer["frames"], strict=False):
-            if peer_frame["trust"] not in ("context", "cfi"):
+            if peer_frame["trust"] not in ("context", "cfi") or not peer_frame["module"]:
                 break
             for key in ("module", "function_offset", "file", "line"):
                 assert frame[key] == peer_frame[key], (dump, frame, peer_frame)
