@@ -60,6 +60,11 @@ def test_electrons_names_give_the_application(server):
     assert fields == ["Chat", "4.1", "parent", "Windows NT"]
 
 
+def test_an_attachment_named_extra_is_kept_as_a_file(server):
+    crash_id = server.submit(crash_in(), files={"extra": b"a log, not JSON"}, prod="Shop")
+    assert download(server, crash_id, "extra") == b"a log, not JSON"
+
+
 def test_firefoxs_extra_and_several_dumps(server):
     extra = {"ProductName": "Fox", "Count": 3, "Flag": True, "Gone": None, "Nul": "a\0b", "Map": {}}
     parts = [part("extra", json.dumps(extra), "extra.json", "application/json")]

@@ -69,7 +69,9 @@ Result<Response> submit_report(service::Service& service, Request& request) {
 Status read_part(const Part& part, Source& content, service::Submission& submission) {
   const bool is_file = part.file_name || part.name.starts_with(store::kMainDump);
   const bool is_json = part.type == "application/json";
-  if (part.name == "extra" ? is_json || is_file : is_json && !is_file) {
+  // Crashpad names an attachment's part after its file, so "extra" alone does not mean annotations.
+  const bool is_json_file = part.file_name && part.file_name->ends_with(".json");
+  if (part.name == "extra" ? is_json || is_json_file : is_json && !is_file) {
     FWK_TRY(const std::string json, submission.read_text(content));
     return submission.annotate_all(json);
   }
