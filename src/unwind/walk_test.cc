@@ -238,7 +238,8 @@ TEST(WindowsTables, AreUsedWhereTheDumpHoldsThem) {
       .memory(kApp, headers);
   const snapshot::Snapshot snapshot = dump.snapshot();
   locate::Locator locator({});
-  const std::vector<Frame> frames = walk(snapshot, locator).threads.at(0);
+  const Walk walked = walk(snapshot, locator);
+  const std::vector<Frame>& frames = walked.threads.at(0);
   ASSERT_EQ(frames.size(), 2U);
   EXPECT_EQ(frames[1].pc, kApp + 0x2005);
   EXPECT_EQ(frames[1].trust, Trust::kCfi);
