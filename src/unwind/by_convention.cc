@@ -40,6 +40,15 @@ bool link_is_stale(WalkContext& context, uint64_t pc, uint64_t link) {
   return pc - link < kFarAfterCall || link - pc < kFarBeforeCall;
 }
 
+/// A function with no frame has saved nothing, so its caller's registers are still in place.
+Cursor leaf_caller(const Architecture& arch, const Cursor& callee, uint64_t pc, uint64_t sp) {
+  Cursor caller{.registers = callee.registers, .trust = Trust::kLeaf};
+  caller.registers.keep_only(arch.callee_saved);
+  caller.registers.set(arch.pc, pc);
+  caller.registers.set(arch.sp, sp);
+  return caller;
+}
+
 std::optional<Cursor> caller_by_link_register(WalkContext& context, const Cursor& callee) {
   const uint64_t link = context.code.stripped(callee.registers.get(context.arch.link).value_or(0));
   if (!context.code.may_be_code(link)) return std::nullopt;
@@ -51,10 +60,8 @@ std::optional<Cursor> caller_by_link_register(WalkContext& context, const Cursor
     const auto chained = caller_by_frame_pointer(context, callee);
     if (chained && context.pc(*chained) == link) return std::nullopt;
   }
-  Cursor caller{.registers = callee.registers, .trust = Trust::kLeaf, .sp_is_exact = false};
-  caller.registers.keep_only(context.arch.callee_saved);
-  caller.registers.set(context.arch.pc, link);
-  caller.registers.set(context.arch.sp, context.sp(callee));
+  Cursor caller = leaf_caller(context.arch, callee, link, context.sp(callee));
+  caller.sp_is_exact = false;
   return caller;
 }
 
@@ -73,11 +80,7 @@ std::optional<Cursor> caller_on_top_of_stack(WalkContext& context, const Cursor&
       return std::nullopt;
     }
   }
-  Cursor caller{.registers = callee.registers, .trust = Trust::kLeaf};
-  caller.registers.keep_only(context.arch.callee_saved);
-  caller.registers.set(context.arch.pc, top);
-  caller.registers.set(context.arch.sp, sp + context.arch.word_size);
-  return caller;
+  return leaf_caller(context.arch, callee, top, sp + context.arch.word_size);
 }
 
 /// A handler returns to the start of a few instructions that end in a system call.

@@ -7,8 +7,6 @@ namespace {
 
 using symbols::UnwindRules;
 
-constexpr uint64_t kNullPageEnd = 4096;
-
 /// Where each system's threads begin. Their symbols often lack the rule that says so, or have a
 /// wrong one.
 bool is_thread_entry(WalkContext& context, const Cursor& frame, Site& site) {
@@ -111,7 +109,7 @@ RuleOutcome caller_by_rules(WalkContext& context, const Cursor& callee, Cursor& 
 
   const uint64_t pc = context.code.stripped(context.pc(caller));
   caller.registers.set(arch.pc, pc);
-  if (pc < kNullPageEnd && caller.trust != Trust::kSignal) return RuleOutcome::kNullCaller;
+  if (pc < kLowestCodeAddress && caller.trust != Trust::kSignal) return RuleOutcome::kNullCaller;
   // An address on the stack is a saved pointer that wrong rules took for the return address. Other
   // nonsense is shown, as it may be the overwritten address that caused the crash.
   const bool is_on_stack = pc - sp < context.memory.from(sp).size();

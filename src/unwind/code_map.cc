@@ -6,7 +6,6 @@
 namespace fwk::unwind {
 namespace {
 
-constexpr uint64_t kLowestCodeAddress = 4096;
 constexpr uint64_t kUsualFunctionAlignment = 16;
 constexpr uint64_t kUserSpaceMask = (uint64_t{1} << 48) - 1;
 

@@ -16,6 +16,9 @@
 
 namespace fwk::unwind {
 
+/// No system maps the null page.
+inline constexpr uint64_t kLowestCodeAddress = 4096;
+
 /// What is known of the code at one address.
 struct Site {
   const snapshot::LoadedModule* module = nullptr;
