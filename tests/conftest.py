@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from made_modules import linux_module, windows_module
 from made_report import symbol_store
 from programs import STACKWALK
 from server import Server
@@ -60,3 +61,13 @@ def server(serve):
 def shop_symbols(tmp_path):
     """A symbol store for the dumps of `made_report.crash_in`."""
     return symbol_store(tmp_path / "shop-symbols")
+
+
+@pytest.fixture(scope="module")
+def elf(tmp_path_factory):
+    return linux_module(tmp_path_factory.mktemp("linux"))
+
+
+@pytest.fixture(scope="module")
+def pe(tmp_path_factory):
+    return windows_module(tmp_path_factory.mktemp("windows"))

@@ -20,19 +20,8 @@ from made_modules import (
     linux_module,
     place,
     walk,
-    windows_module,
 )
 from programs import FAULTWAKE, STACKWALK, error_line, run
-
-
-@pytest.fixture(scope="module")
-def elf(tmp_path_factory):
-    return linux_module(tmp_path_factory.mktemp("linux"))
-
-
-@pytest.fixture(scope="module")
-def pe(tmp_path_factory):
-    return windows_module(tmp_path_factory.mktemp("windows"))
 
 
 @pytest.fixture(autouse=True)

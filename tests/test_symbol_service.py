@@ -14,24 +14,12 @@ from made_modules import (
     SOURCE,
     WITH_LINES,
     dump_with_code_id_alone,
-    linux_module,
     place,
     walk,
-    windows_module,
 )
 from peers import BREAKPAD_STACKWALK, RUST_STACKWALK, needs_breakpad
 from programs import FAULTWAKE, run
 from server import FORM, Endpoint, Server, eventually, form
-
-
-@pytest.fixture(scope="module")
-def elf(tmp_path_factory):
-    return linux_module(tmp_path_factory.mktemp("linux"))
-
-
-@pytest.fixture(scope="module")
-def pe(tmp_path_factory):
-    return windows_module(tmp_path_factory.mktemp("windows"))
 
 
 @pytest.fixture(scope="module")
