@@ -11,17 +11,15 @@ import itertools
 import json
 import os
 import random
-import shutil
 import statistics
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from harness import FAULTWAKE, WORK, Job, measure, output_of, report
 from inputs import LIBJVM, debug_file, symbol_file
+from serving import Server, scratch, serving
 
 # llvm-symbolizer spends its first seconds parsing, so its rate rises with the count.
 COUNTS = [100_000, 500_000]
@@ -57,14 +55,14 @@ def line_chains(output: Path) -> list[list[str]]:
     ]
 
 
-def time_requests(url: str, token: str, bodies: list[bytes]) -> float:
+def time_requests(server: Server, bodies: list[bytes]) -> float:
     """With one connection for each core."""
 
     def send(share: list[bytes]) -> None:
-        connection = http.client.HTTPConnection(urlsplit(url).netloc)
+        connection = http.client.HTTPConnection("127.0.0.1", server.port)
         buffer = bytearray(16 << 20)
         for body in share:
-            connection.request("POST", "/symbolicate/v5", body, {"Auth-Token": token})
+            connection.request("POST", "/symbolicate/v5", body, {"Auth-Token": server.token})
             reply = connection.getresponse()
             size = reply.readinto(buffer)
             assert reply.status == 200 and buffer.find(b":true}", size - 20, size) > 0
@@ -84,20 +82,12 @@ def time_http(symbols: Path, addresses: list[int]) -> float:
         json.dumps({"memoryMap": [module], "stacks": [frames[i : i + FRAMES_PER_REQUEST]]}).encode()
         for i in range(0, len(frames), FRAMES_PER_REQUEST)
     ]
-    data = FOLDER / "data"
-    shutil.rmtree(data, ignore_errors=True)
-    token = output_of(FAULTWAKE, "token", "create", "--data", data, "--role", "developer").strip()
-    serve = [str(FAULTWAKE), "serve", "--data", str(data), "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        try:
-            assert server.stdout
-            url = server.stdout.readline().decode().split()[-1]
-            os.environ["FAULTWAKE_TOKEN"] = token
-            output_of(FAULTWAKE, "symbols", "upload", "--url", url, symbols)
-            time_requests(url, token, bodies[:1])  # Builds the index.
-            return statistics.median(time_requests(url, token, bodies) for _ in range(5))
-        finally:
-            server.terminate()
+    with scratch() as folder, serving(folder / "data") as server:
+        url = f"http://127.0.0.1:{server.port}"
+        os.environ["FAULTWAKE_TOKEN"] = server.token
+        output_of(FAULTWAKE, "symbols", "upload", "--url", url, symbols)
+        time_requests(server, bodies[:1])  # Builds the index.
+        return statistics.median(time_requests(server, bodies) for _ in range(5))
 
 
 def compare(addresses: list[int], dwarf: Path, symbols: Path, gsym: Path) -> None:
